@@ -1,0 +1,3 @@
+module github.com/krige-go/krige
+
+go 1.23

@@ -1,0 +1,143 @@
+// Package par spreads numbered tasks over goroutines.
+package par
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// flopsPerWorker is the least work that repays waking a thread: about 50 µs.
+const flopsPerWorker = 2.5e6
+
+// Workers returns how many goroutines should share work of this size. A
+// positive limit caps it.
+func Workers(limit int, flops float64) int {
+	if flops < 2*flopsPerWorker {
+		return 1
+	}
+	n := int(min(float64(runtime.GOMAXPROCS(0)), flops/flopsPerWorker))
+	if limit > 0 {
+		return min(n, limit)
+	}
+	return n
+}
+
+// For runs tasks 0 to n-1 on a new Team.
+func For(ctx context.Context, workers, n int, task func(i int)) error {
+	if workers > 1 && n > 1 {
+		return new(Team).Run(ctx, workers, n, task)
+	}
+	for i := range n {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		task(i)
+	}
+	return nil
+}
+
+// A Team runs one set of tasks, which may wait for earlier ones.
+type Team struct {
+	next     atomic.Int64
+	stopped  atomic.Bool
+	sleepers atomic.Int32
+	workers  sync.WaitGroup
+
+	mu       sync.Mutex
+	progress sync.Cond
+	err      error
+	panicked any
+}
+
+// Run starts tasks 0 to n-1 in order, on the caller's goroutine and workers-1
+// others, and returns when all have ended. It starts no more once ctx is
+// cancelled or a task calls Stop, and returns the reason. A task's panic comes
+// back on the caller's goroutine.
+func (t *Team) Run(ctx context.Context, workers, n int, task func(i int)) error {
+	t.progress.L = &t.mu
+	work := func() {
+		defer t.workers.Done()
+		defer func() {
+			if p := recover(); p != nil {
+				t.stop(nil, p)
+			}
+		}()
+		for !t.stopped.Load() {
+			i := t.next.Add(1) - 1
+			if i >= int64(n) {
+				return
+			}
+			if err := ctx.Err(); err != nil {
+				t.Stop(err)
+				return
+			}
+			task(int(i))
+		}
+	}
+	workers = max(1, min(workers, n))
+	t.workers.Add(workers)
+	for range workers - 1 {
+		go work()
+	}
+	work()
+	t.workers.Wait()
+	if t.panicked != nil {
+		panic(t.panicked)
+	}
+	return t.err
+}
+
+// Stop ends the run early. The first reason given is the one that Run returns.
+func (t *Team) Stop(reason error) { t.stop(reason, nil) }
+
+func (t *Team) stop(reason error, panicked any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.err == nil {
+		t.err = reason
+	}
+	if t.panicked == nil {
+		t.panicked = panicked
+	}
+	t.stopped.Store(true)
+	t.progress.Broadcast()
+}
+
+// A Counter is one task's progress, as others see it. It has a cache line to itself.
+type Counter struct {
+	value atomic.Int64
+	_     [56]byte
+}
+
+// Publish raises c to value.
+func (t *Team) Publish(c *Counter, value int) {
+	c.value.Store(int64(value))
+	if t.sleepers.Load() > 0 {
+		t.mu.Lock()
+		t.progress.Broadcast()
+		t.mu.Unlock()
+	}
+}
+
+// spins is how often Await looks before it sleeps: about as long as waking takes.
+const spins = 100_000
+
+// Await waits for c to reach value. It reports false if the run stopped first.
+func (t *Team) Await(c *Counter, value int) bool {
+	reached := func() bool { return c.value.Load() >= int64(value) }
+	for range spins {
+		if reached() {
+			return true
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sleepers.Add(1)
+	defer t.sleepers.Add(-1)
+	for !reached() && !t.stopped.Load() {
+		t.progress.Wait()
+	}
+	return reached()
+}

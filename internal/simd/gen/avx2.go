@@ -1,0 +1,90 @@
+package main
+
+// avx2 is amd64 with AVX2 and FMA. It uses VEX encodings only, and leaves BP
+// and R15 alone.
+type avx2 struct{ a *asm }
+
+func (avx2) name(r reg) string {
+	return [...]string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14"}[r]
+}
+
+func (m avx2) word(r reg, from string)  { m.a.emit("MOVQ %s, %s", from, m.name(r)) }
+func (m avx2) addTo(r reg, from string) { m.a.emit("ADDQ %s, %s", from, m.name(r)) }
+func (m avx2) shift(r reg, bits int)    { m.a.emit("SHLQ $%d, %s", bits, m.name(r)) }
+func (m avx2) ret()                     { m.a.emit("VZEROUPPER\n\tRET") }
+
+func (m avx2) jumpBelow(r reg, n int, label string) {
+	m.a.emit("CMPQ %s, $%d\n\tJLT %s", m.name(r), n, label)
+}
+
+func (m avx2) jumpAtLeast(r reg, n int, label string) {
+	m.a.emit("CMPQ %s, $%d\n\tJGE %s", m.name(r), n, label)
+}
+
+func (m avx2) prefetch(base reg, offset, level int) {
+	m.a.emit("PREFETCHT%d %d(%s)", level-1, offset, m.name(base))
+}
+
+func (m avx2) load(d vec, base reg, offset int) {
+	m.a.emit("VMOVUPD %d(%s), Y%d", offset, m.name(base), d)
+}
+
+func (m avx2) store(s vec, base reg, offset int) {
+	m.a.emit("VMOVUPD Y%d, %d(%s)", s, offset, m.name(base))
+}
+
+func (m avx2) splat(d vec, base reg, offset int) {
+	m.a.emit("VBROADCASTSD %d(%s), Y%d", offset, m.name(base), d)
+}
+
+func (m avx2) splatArg(d vec, arg string) { m.a.emit("VBROADCASTSD %s, Y%d", arg, d) }
+
+func (m avx2) do(o op, d, a, b vec) {
+	name := [...]string{
+		add: "VADDPD", sub: "VSUBPD", mul: "VMULPD", div: "VDIVPD", lesser: "VMINPD", larger: "VMAXPD",
+		addMul: "VFMADD231PD", subMul: "VFNMADD231PD", horner: "VFMADD213PD",
+		addInt: "VPADDQ", subInt: "VPSUBQ", xor: "VXORPD",
+		sqrt: "VSQRTPD", round: "VROUNDPD $8,", shl52: "VPSLLQ $52,", shr52: "VPSRLQ $52,",
+	}[o]
+	if o >= sqrt {
+		m.a.emit("%s Y%d, Y%d", name, a, d)
+	} else {
+		m.a.emit("%s Y%d, Y%d, Y%d", name, b, a, d)
+	}
+}
+
+func (m avx2) flush(d, floor, t0, t1 vec) {
+	// Doubling the bits drops the sign, and integer order is then float order.
+	m.a.emit("VPADDQ Y%d, Y%d, Y%d", d, d, t0)
+	m.a.emit("VPSRLQ $1, Y%d, Y%d", t0, t0)
+	m.a.emit("VPCMPGTQ Y%d, Y%d, Y%d", t0, floor, t1)
+	m.a.emit("VPANDN Y%d, Y%d, Y%d", d, t1, d)
+}
+
+func (m avx2) transpose(v, t [4]vec) {
+	for i := 0; i < 4; i += 2 {
+		m.a.emit("VUNPCKLPD Y%d, Y%d, Y%d", v[i+1], v[i], t[i])
+		m.a.emit("VUNPCKHPD Y%d, Y%d, Y%d", v[i+1], v[i], t[i+1])
+	}
+	for i := range 2 {
+		m.a.emit("VINSERTF128 $1, X%d, Y%d, Y%d", t[i+2], t[i], v[i])
+		m.a.emit("VPERM2F128 $0x31, Y%d, Y%d, Y%d", t[i+2], t[i], v[i+2])
+	}
+}
+
+const cpuProbe = `
+TEXT ·cpuid(SB), NOSPLIT, $0-20
+	MOVL leaf+0(FP), AX
+	XORL CX, CX
+	CPUID
+	MOVL AX, a+8(FP)
+	MOVL BX, b+12(FP)
+	MOVL CX, c+16(FP)
+	RET
+
+TEXT ·xgetbv(SB), NOSPLIT, $0-4
+	XORL CX, CX
+	XGETBV
+	MOVL AX, ret+0(FP)
+	RET
+`

@@ -1,0 +1,166 @@
+package main
+
+import "math"
+
+// A group is four vectors that take each step together, to hide its latency.
+type group [4]vec
+
+var (
+	g0, g1, g2 = group{0, 1, 2, 3}, group{4, 5, 6, 7}, group{8, 9, 10, 11}
+	c0, c1, c2 = group{12, 12, 12, 12}, group{13, 13, 13, 13}, group{14, 14, 14, 14}
+)
+
+const dstAt, aAt, bAt, tableAt reg = 0, 1, 2, 3
+
+// lanes writes a formula on groups.
+type lanes struct{ a *asm }
+
+func (l lanes) do(o op, d, a, b group) {
+	for i := range d {
+		l.a.do(o, d[i], a[i], b[i])
+	}
+}
+
+func (l lanes) load(d group, from reg) {
+	for i, v := range d {
+		l.a.load(v, from, i*half)
+	}
+}
+
+func (l lanes) store(s group) {
+	for i, v := range s {
+		l.a.store(v, dstAt, i*half)
+	}
+}
+
+// bits returns a constant, which lasts until the next one.
+func (l lanes) bits(b uint64) group {
+	l.a.splat(15, tableAt, l.a.constant(b))
+	return group{15, 15, 15, 15}
+}
+
+func (l lanes) number(x float64) group { return l.bits(math.Float64bits(x)) }
+
+// polynomial sets d to Σ c[i]·xⁱ.
+func (l lanes) polynomial(d, x group, c []float64) {
+	last := len(c) - 1
+	l.do(mul, d, x, l.number(c[last]))
+	l.do(add, d, d, l.number(c[last-1]))
+	for i := last - 2; i >= 0; i-- {
+		l.do(horner, d, x, l.number(c[i]))
+	}
+}
+
+// series returns n coefficients: first, and then each ratio(i) times the last.
+func series(n int, first float64, ratio func(i float64) float64) []float64 {
+	c := []float64{first}
+	for i := 1; i < n; i++ {
+		c = append(c, c[i-1]*ratio(float64(i)))
+	}
+	return c
+}
+
+// formulas are in the order of simd's constants. Each takes a in g0, and leaves
+// its result there.
+var formulas = []func(lanes){
+	exp, log1p, sinPi,
+	func(l lanes) { l.do(sqrt, g0, g0, g0) },
+	func(l lanes) { l.load(g1, bAt); l.do(mul, g0, g0, g1) },
+	func(l lanes) { l.load(g1, bAt); l.do(div, g0, g0, g1) },
+	func(l lanes) { l.load(g1, bAt); l.load(g2, dstAt); l.do(horner, g0, g1, g2) },
+	func(l lanes) { l.load(g2, dstAt); l.do(horner, g0, c0, g2) },
+	func(l lanes) { l.do(horner, g0, c0, c1) },
+	func(l lanes) {
+		l.load(g1, bAt)
+		l.do(mul, g2, g1, c2)
+		l.do(add, g2, g2, c1)
+		l.do(horner, g2, g1, c0)
+		l.do(mul, g0, g0, g2)
+	},
+}
+
+// exp is 2ⁿ·eʳ with |r| ≤ ln2/2. The power of two is built with a bias of 332
+// rather than 1023, so it is exactly 0 at n = -332; the series makes up the rest.
+func exp(l lanes) {
+	const bias, ln2High = 332, 0x1.62e42feep-1
+	const rounder = 0x1.8p52 + bias // adding it leaves n + bias in the low bits
+	l.do(mul, g0, g0, c0)
+	l.do(larger, g0, l.number(-bias*math.Ln2), g0)
+	l.do(lesser, g0, l.number(710), g0)
+	l.do(mul, g1, g0, l.number(math.Log2E))
+	r := l.number(rounder)
+	l.do(add, g1, g1, r)
+	l.do(sub, g2, g1, r)
+	l.do(subMul, g0, g2, l.number(ln2High))
+	l.do(subMul, g0, g2, l.number(math.Ln2-ln2High))
+	l.do(shl52, g1, g1, g1)
+	l.polynomial(g2, g0, series(14, 1<<(1023-bias), func(i float64) float64 { return 1 / i }))
+	l.do(mul, g0, g2, g1)
+}
+
+// log1p is k·ln2 + 2·atanh(f/(2+f)), where 1+x = 2ᵏ(1+f) and 1+f is within √2 of 1.
+func log1p(l lanes) {
+	l.do(mul, g0, g0, c0)
+	l.do(lesser, g0, l.number(1e300), g0)
+	l.do(add, g1, g0, l.number(1))
+	l.do(addInt, g1, g1, l.bits(math.Float64bits(1)-math.Float64bits(math.Sqrt2/2)))
+	l.do(shr52, g1, g1, g1) // k + 1023
+	l.do(subInt, g2, l.bits(2046), g1)
+	l.do(shl52, g2, g2, g2) // 2⁻ᵏ
+	l.do(mul, g0, g0, g2)
+	l.do(sub, g2, g2, l.number(1))
+	l.do(add, g0, g0, g2) // f, without the rounding of 1+x
+	l.do(addInt, g1, g1, l.number(0x1p52))
+	l.do(sub, g1, g1, l.number(0x1p52+1023))
+	l.do(mul, g1, g1, l.number(math.Ln2))
+	l.store(g1)
+	l.do(add, g2, g0, l.number(2))
+	l.do(div, g0, g0, g2)
+	l.do(mul, g1, g0, g0)
+	l.polynomial(g2, g1, series(11, 2, func(i float64) float64 { return (2*i - 1) / (2*i + 1) }))
+	l.load(g1, dstAt)
+	l.do(horner, g0, g2, g1)
+}
+
+// sinPi folds its argument into [-1/2, 1/2], which is exact, and sums the series.
+func sinPi(l lanes) {
+	l.do(mul, g0, g0, c0)
+	l.do(mul, g1, g0, l.number(0.5))
+	l.do(round, g1, g1, g1)
+	l.do(subMul, g0, g1, l.number(2))
+	l.do(sub, g1, l.number(1), g0)
+	l.do(lesser, g0, g1, g0)
+	l.do(sub, g1, l.number(-1), g0)
+	l.do(larger, g0, g1, g0)
+	l.do(mul, g1, g0, g0)
+	l.polynomial(g2, g1, series(11, math.Pi, func(i float64) float64 { return -math.Pi * math.Pi / (2 * i * (2*i + 1)) }))
+	l.do(mul, g0, g0, g2)
+}
+
+func apply(a *asm) {
+	const count, which reg = 4, 5
+	l := lanes{a}
+	a.get(dstAt, "dst_base")
+	a.get(aAt, "a_base")
+	a.get(bAt, "b_base")
+	a.word(tableAt, "$constants<>(SB)")
+	a.get(count, "dst_len")
+	a.get(which, "f")
+	a.splatArg(c0[0], a.arg("c0"))
+	a.splatArg(c1[0], a.arg("c1"))
+	a.splatArg(c2[0], a.arg("c2"))
+	for i, formula := range formulas {
+		next := a.label()
+		a.jumpAtLeast(which, i+1, next)
+		a.loop(count, 16, func() {
+			l.load(g0, aAt)
+			formula(l)
+			l.store(g0)
+			for _, r := range []reg{dstAt, aAt, bAt} {
+				a.advance(r, 4*half)
+			}
+		})
+		a.ret()
+		a.place(next)
+	}
+}

@@ -1,0 +1,108 @@
+package simd
+
+// Pairs sets some points against eight others.
+type Pairs struct {
+	X      []float64 // the points, row-major
+	Stride int
+	Y      []float64 // the eight, as a panel
+}
+
+// Distances sets dst[8i+r] to Σ ((x_i - y_r)·scale)², or 1e200 if that is less,
+// so that a polynomial in the distance stays finite.
+func Distances(dst []float64, p Pairs, scale []float64) { p.sum(true, dst, scale) }
+
+// Products sets dst[8i+r] to (x_i - center)·y_r.
+func Products(dst []float64, p Pairs, center []float64) { p.sum(false, dst, center) }
+
+func (p Pairs) sum(distances bool, dst, s []float64) {
+	rows, cols := len(dst)/Width, len(p.Y)/Width
+	if rows == 0 {
+		return
+	}
+	if cols == 0 {
+		clear(dst)
+		return
+	}
+	checkMatrix(p.X, rows, cols, p.Stride)
+	s = s[:cols]
+	step := max(4, span/cols&^3)
+	for i := 0; i < rows; i += step {
+		out, x := dst[i*Width:min(i+step, rows)*Width], p.X[i*p.Stride:]
+		switch {
+		case distances && useAsm:
+			distancesAsm(out, x, p.Stride, p.Y, s)
+		case distances:
+			distancesGo(out, x, p.Stride, p.Y, s)
+		case useAsm:
+			productsAsm(out, x, p.Stride, p.Y, s)
+		default:
+			productsGo(out, x, p.Stride, p.Y, s)
+		}
+	}
+}
+
+func distancesGo(dst, x []float64, stride int, y, scale []float64) {
+	for i := 0; i < len(dst); i += 4 {
+		var s0, s1, s2, s3 float64
+		for c, v := range x[i/Width*stride:][:len(scale)] {
+			s, col := scale[c], (*[4]float64)(y[c*Width+i%Width:])
+			d0, d1, d2, d3 := (v-col[0])*s, (v-col[1])*s, (v-col[2])*s, (v-col[3])*s
+			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
+		}
+		for r, s := range [...]float64{s0, s1, s2, s3} {
+			if s > 1e200 {
+				s = 1e200
+			}
+			dst[i+r] = s
+		}
+	}
+}
+
+func productsGo(dst, x []float64, stride int, y, center []float64) {
+	for i := range len(dst) / Width {
+		var sum Lanes
+		for c, v := range x[i*stride:][:len(center)] {
+			for r, u := range (*Lanes)(y[c*Width:]) {
+				sum[r] += (v - center[c]) * u
+			}
+		}
+		copy(dst[i*Width:], sum[:])
+	}
+}
+
+// Moments sets dst[8c+r] to Σ_i w[8i+r] times the scaled difference of p's
+// points i and r in column c, times the same of q's.
+func Moments(dst, w []float64, p, q Pairs, scale []float64) {
+	rows, cols := len(w)/Width, len(p.Y)/Width
+	clear(dst[:cols*Width])
+	if rows == 0 {
+		return
+	}
+	checkMatrix(p.X, rows, cols, p.Stride)
+	checkMatrix(q.X, rows, cols, q.Stride)
+	const step = span / Width
+	for i := 0; i < rows; i += step {
+		w := w[i*Width : min(i+step, rows)*Width]
+		for c := range cols {
+			sum, py, qy := (*Lanes)(dst[c*Width:]), (*Lanes)(p.Y[c*Width:]), (*Lanes)(q.Y[c*Width:])
+			if px, qx := p.X[i*p.Stride+c:], q.X[i*q.Stride+c:]; useAsm {
+				momentsAsm(sum, w, px, p.Stride, py, qx, q.Stride, qy, scale[c])
+			} else {
+				momentsGo(sum, w, px, p.Stride, py, qx, q.Stride, qy, scale[c])
+			}
+		}
+	}
+}
+
+func momentsGo(sum *Lanes, w, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64) {
+	var total Lanes
+	for i := range len(w) / Width {
+		p, q := px[i*ps], qx[i*qs]
+		for r, weight := range (*Lanes)(w[i*Width:]) {
+			total[r] += (p - py[r]) * s * weight * (q - qy[r])
+		}
+	}
+	for r, t := range total {
+		sum[r] += t * s
+	}
+}

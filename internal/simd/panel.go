@@ -1,0 +1,216 @@
+package simd
+
+import "math"
+
+const (
+	// Group is how many panels the product's inner loop takes at once.
+	Group = 3
+
+	// Depth is the most tiles that one product should sum over. At 16, the
+	// two panels of a and one of b in use at a time take 24 KiB, and stay in
+	// the first-level cache.
+	Depth = 16
+)
+
+// MulSub takes a·bᵀ from tile j of each panel of c. It reads as many tiles as b
+// has from each panel of a, starting at tile k. Meanwhile it brings next, which
+// may be nil, into the cache.
+func MulSub(c [][]float64, j int, a [][]float64, k int, b, next []float64) {
+	ci, ai := j*TileSize, k*TileSize
+	b = b[:len(b)/TileSize*TileSize]
+	checkPanels(c, ci, a, ai, len(b))
+	if len(b) == 0 {
+		return
+	}
+	if !useAsm {
+		mulSubGo(c, ci, a, ai, b, next)
+		return
+	}
+	if next == nil {
+		next = b
+	}
+	p := 0
+	for ; p+Group <= len(c); p += Group {
+		mulSub3Asm(c[p:], ci, a[p:], ai, b, next)
+		next = b
+	}
+	for ; p < len(c); p++ {
+		mulSub1Asm(c[p:], ci, a[p:], ai, b, next)
+	}
+}
+
+// MulSubDown is MulSub with a·B for a·bᵀ, where B is tile j of each panel of b.
+func MulSubDown(c [][]float64, j int, a [][]float64, k int, b [][]float64) {
+	ci, ai := j*TileSize, k*TileSize
+	checkPanels(c, ci, a, ai, len(b)*TileSize)
+	checkPanels(b, ci, b, 0, 0)
+	if !useAsm {
+		mulSubDownGo(c, ci, a, ai, b, ci)
+		return
+	}
+	p := 0
+	for ; p+Group <= len(c); p += Group {
+		mulSubDown3Asm(c[p:], ci, a[p:], ai, b, ci)
+	}
+	for ; p < len(c); p++ {
+		mulSubDown1Asm(c[p:], ci, a[p:], ai, b, ci)
+	}
+}
+
+func checkPanels(c [][]float64, ci int, a [][]float64, ai, length int) {
+	for p := range c {
+		if ci|ai < 0 || len(c[p]) < ci+TileSize || len(a[p]) < ai+length {
+			panic("simd: tile outside its panel")
+		}
+	}
+}
+
+// mulSubGo keeps eight sums: the compiler spills registers with more.
+func mulSubGo(c [][]float64, ci int, a [][]float64, ai int, b, _ []float64) {
+	for p := range c {
+		tile, a := (*Tile)(c[p][ci:]), a[p][ai:][:len(b)]
+		for j := range Width {
+			sum := columnGo(a, b[j:], Width)
+			out := (*Lanes)(tile[j*Width:])
+			for r, s := range sum {
+				out[r] -= s
+			}
+		}
+	}
+}
+
+// columnGo sums the columns of a panel, times every stride'th number of x.
+func columnGo(panel, x []float64, stride int) Lanes {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float64
+	for i, k := 0, 0; i < len(panel)-7; i, k = i+Width, k+stride {
+		v, col := x[k], (*Lanes)(panel[i:i+Width:i+Width])
+		s0 += col[0] * v
+		s1 += col[1] * v
+		s2 += col[2] * v
+		s3 += col[3] * v
+		s4 += col[4] * v
+		s5 += col[5] * v
+		s6 += col[6] * v
+		s7 += col[7] * v
+	}
+	return Lanes{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+func mulSubDownGo(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int) {
+	var flipped [Depth * TileSize]float64
+	for k, panel := range b {
+		transposeGo(flipped[k*TileSize:], Width, panel[bi:], Width, Width, Width)
+	}
+	mulSubGo(c, ci, a, ai, flipped[:len(b)*TileSize], nil)
+}
+
+// Forward sets x to x·l⁻ᵀ, for a lower triangle l whose diagonal is 1/inv.
+// It stores results smaller than floor as 0.
+func Forward(x, l *Tile, inv *Lanes, floor float64) {
+	if useAsm {
+		forwardAsm(x, l, inv, floor)
+	} else {
+		forwardGo(x, l, inv, floor)
+	}
+}
+
+// Backward is Forward with l⁻¹ for l⁻ᵀ.
+func Backward(x, l *Tile, inv *Lanes, floor float64) {
+	if useAsm {
+		backwardAsm(x, l, inv, floor)
+	} else {
+		backwardGo(x, l, inv, floor)
+	}
+}
+
+func forwardGo(x, l *Tile, inv *Lanes, floor float64) {
+	for j := range Width {
+		finishColumn(x, j, columnGo(x[:j*Width], l[j:], Width), inv[j], floor)
+	}
+}
+
+func backwardGo(x, l *Tile, inv *Lanes, floor float64) {
+	for j := Width - 1; j >= 0; j-- {
+		finishColumn(x, j, columnGo(x[(j+1)*Width:], l[j*Width+j+1:], 1), inv[j], floor)
+	}
+}
+
+func finishColumn(x *Tile, j int, sum Lanes, inv, floor float64) {
+	out := (*Lanes)(x[j*Width:])
+	for r, s := range sum {
+		v := (out[r] - s) * inv
+		if math.Abs(v) < floor {
+			v = 0
+		}
+		out[r] = v
+	}
+}
+
+// AddMulVec adds panel·x to sum.
+func AddMulVec(sum *Lanes, panel, x []float64) {
+	panel = panel[:len(x)*Width]
+	for i := 0; i < len(panel); i += span {
+		if part := panel[i:min(i+span, len(panel))]; useAsm {
+			addMulVecAsm(sum, part, x[i/Width:])
+		} else {
+			addMulVecGo(sum, part, x[i/Width:])
+		}
+	}
+}
+
+func addMulVecGo(sum *Lanes, panel, x []float64) {
+	for r, s := range columnGo(panel, x, 1) {
+		sum[r] += s
+	}
+}
+
+// AddDots adds to sum the dot product of each row of a with that row of b.
+func AddDots(sum *Lanes, a, b []float64) {
+	b = b[:len(a)]
+	for i := 0; i < len(a); i += span {
+		if part := a[i:min(i+span, len(a))]; useAsm {
+			addDotsAsm(sum, part, b[i:])
+		} else {
+			addDotsGo(sum, part, b[i:])
+		}
+	}
+}
+
+func addDotsGo(sum *Lanes, a, b []float64) {
+	for i := 0; i < len(a)-7; i += Width {
+		u, v := (*Lanes)(a[i:]), (*Lanes)(b[i:])
+		for r := range u {
+			sum[r] += u[r] * v[r]
+		}
+	}
+}
+
+// Dot returns Σ a[i]·b[i].
+func Dot(a, b []float64) float64 {
+	var s Lanes
+	whole := len(a) / Width * Width
+	AddDots(&s, a[:whole], b)
+	for i := whole; i < len(a); i++ {
+		s[i-whole] += a[i] * b[i]
+	}
+	return ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]))
+}
+
+// SubMulVec takes panelᵀ·v from x.
+func SubMulVec(x, panel []float64, v *Lanes) {
+	panel = panel[:len(x)*Width]
+	done := 0
+	for useAsm && len(x)-done >= 4 {
+		n := min(len(x)-done, span/Width) &^ 3
+		subMulVecAsm(x[done:done+n], panel[done*Width:], v)
+		done += n
+	}
+	subMulVecGo(x[done:], panel[done*Width:], v)
+}
+
+func subMulVecGo(x, panel []float64, v *Lanes) {
+	for k := range x {
+		c := (*Lanes)(panel[k*Width:])
+		x[k] -= (c[0]*v[0] + c[1]*v[1] + c[2]*v[2] + c[3]*v[3]) + (c[4]*v[4] + c[5]*v[5] + c[6]*v[6] + c[7]*v[7])
+	}
+}

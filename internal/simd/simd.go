@@ -1,0 +1,70 @@
+// Package simd holds krige's innermost loops. Each has a Go form, which always
+// compiles, and a generated twin for AVX2 with FMA and for NEON. The exported
+// functions check bounds and cut long work into calls of a few microseconds,
+// since the garbage collector cannot stop a goroutine inside assembly.
+//
+// A panel is 8 rows of a matrix, with each column's 8 values adjacent. It is
+// equally a row-major k×8 matrix that holds the transpose.
+package simd
+
+//go:generate go run ./gen
+
+import "slices"
+
+const (
+	Width    = 8 // rows in a panel: one cache line a column
+	TileSize = Width * Width
+
+	span = 8192 // the most numbers that one assembly call streams
+)
+
+type (
+	Lanes = [Width]float64    // one column of a panel
+	Tile  = [TileSize]float64 // eight columns
+)
+
+const portable = "go"
+
+var (
+	native = probe()
+	useAsm = native != portable
+)
+
+// Backends names the back ends that this build can run here, the default first.
+func Backends() []string { return slices.Compact([]string{native, portable}) }
+
+// Use switches the whole process to one of Backends. It is for tests.
+func Use(name string) (restore func()) {
+	if !slices.Contains(Backends(), name) {
+		panic("simd: no back end " + name)
+	}
+	before := useAsm
+	useAsm = name != portable
+	return func() { useAsm = before }
+}
+
+// Peak does nothing but multiply and add in registers, at the native vector
+// width, and returns how many operations that was. It is for benchmarks.
+func Peak(rounds int) (flops int) {
+	if useAsm {
+		peakAsm(rounds)
+	} else {
+		peakGo(rounds)
+	}
+	return rounds * 96
+}
+
+func peakGo(rounds int) (sum float64) {
+	var a, b, c, d, e, f, g, h float64
+	for range 6 * rounds {
+		a, b, c, d = a*0.5+1, b*0.5+2, c*0.5+3, d*0.5+4
+		e, f, g, h = e*0.25+1, f*0.25+2, g*0.25+3, h*0.25+4
+	}
+	return a + b + c + d + e + f + g + h
+}
+
+// Panels returns how many panels hold n rows.
+func Panels(n int) int { return (n + Width - 1) / Width }
+
+// TileAt returns tile j of a panel.
+func TileAt(panel []float64, j int) *Tile { return (*Tile)(panel[j*TileSize:]) }

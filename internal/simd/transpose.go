@@ -1,0 +1,45 @@
+package simd
+
+// Transpose writes the transpose of the rows×cols matrix src to dst. Both are
+// row-major, and they must not overlap.
+func Transpose(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
+	if rows <= 0 || cols <= 0 {
+		return
+	}
+	checkMatrix(dst, cols, rows, dstStride)
+	checkMatrix(src, rows, cols, srcStride)
+	height := min(rows, 128)
+	width := max(32, 2048/height) &^ 3 // a block of both matrices fits the cache
+	for i := 0; i < rows; i += height {
+		for j := 0; j < cols; j += width {
+			h, w := min(height, rows-i), min(width, cols-j)
+			to, from := dst[j*dstStride+i:], src[i*srcStride+j:]
+			if !useAsm {
+				transposeGo(to, dstStride, from, srcStride, h, w)
+				continue
+			}
+			transposeAsm(to, dstStride, from, srcStride, h, w) // whole 4×4 blocks only
+			if h4 := h &^ 3; h4 < h {
+				transposeGo(to[h4:], dstStride, from[h4*srcStride:], srcStride, h-h4, w&^3)
+			}
+			if w4 := w &^ 3; w4 < w {
+				transposeGo(to[w4*dstStride:], dstStride, from[w4:], srcStride, h, w-w4)
+			}
+		}
+	}
+}
+
+func transposeGo(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
+	for i := range rows {
+		for j, v := range src[i*srcStride:][:cols] {
+			dst[j*dstStride+i] = v
+		}
+	}
+}
+
+// checkMatrix panics unless data holds rows×cols numbers at this stride.
+func checkMatrix(data []float64, rows, cols, stride int) {
+	if stride < 0 || int64(rows-1)*int64(stride)+int64(cols) > int64(len(data)) {
+		panic("simd: matrix outside its slice")
+	}
+}
