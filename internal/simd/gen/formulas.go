@@ -94,7 +94,7 @@ func exp(l lanes) {
 	l.do(subMul, g0, g2, l.number(ln2High))
 	l.do(subMul, g0, g2, l.number(math.Ln2-ln2High))
 	l.do(shl52, g1, g1, g1)
-	l.polynomial(g2, g0, series(14, 1<<(1023-bias), func(i float64) float64 { return 1 / i }))
+	l.polynomial(g2, g0, series(14, math.Ldexp(1, 1023-bias), func(i float64) float64 { return 1 / i }))
 	l.do(mul, g0, g2, g1)
 }
 
