@@ -1,0 +1,254 @@
+package kernel
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/mat"
+)
+
+// A Kind says what a parameter measures.
+type Kind int
+
+const (
+	Variance Kind = iota // the size of a term, in the squared unit of the target
+	Length               // a distance, in the unit of its columns
+	Period               // likewise
+	Shape                // a number with no unit, or a user's parameter
+	Warp                 // the bend of a column; 1 is straight
+)
+
+// A Role tells a fit how to start, bound and weigh one parameter.
+type Role struct {
+	Kind Kind
+	// Columns are the columns of x that the parameter concerns.
+	Columns []int
+	// Scale is its natural size, from x alone. For a length or a period that is
+	// the range of its column, the root mean square of several, or 1 if they are
+	// constant. For a variance it makes the term's mean diagonal 1, and is to be
+	// multiplied by the variance of the target. For a user's parameter it is its value.
+	Scale float64
+}
+
+// Adapt gives k the structure that a fit to x needs, and returns it with a Role
+// for each of its parameters. Values that were left out stay so. k must be valid.
+//
+//   - A single length, period or bend that was left out becomes one for each column.
+//     Inside [Globe] it stays single.
+//   - A kernel of an inner product gains lengths, except linear on one column.
+//   - A center becomes the mean, and a warp's range that of the data, unless given.
+//   - Each term of a sum gains a variance, unless it has one. In a sum whose size
+//     another factor sets, one term goes without and the others' are of kind Shape.
+func Adapt(k Kernel, x *mat.Dense) (Kernel, []Role) {
+	_, columns := x.Dims()
+	data := sample{x: x, origins: make([][]int, columns)}
+	for c := range columns {
+		data.origins[c] = []int{c}
+	}
+	n := mustFit(k, columns).adapt(data, true)
+	return n, n.roles(data)
+}
+
+// A sample is the data as one node sees it.
+type sample struct {
+	x         *mat.Dense
+	origins   [][]int // for each column, the caller's columns that it comes from
+	isotropic bool    // the columns are axes of one space
+}
+
+// inside returns the data as the parts of n see it. A warp keeps each range, so
+// it is ignored.
+func (s sample) inside(n *node) sample {
+	rows, _ := s.x.Dims()
+	inner := s
+	switch k := n.engine.(type) {
+	case *selection:
+		inner.x, inner.origins = mat.New(rows, len(k.columns)), nil
+		for j, c := range k.columns {
+			inner.origins = append(inner.origins, s.origins[c])
+			for i := range rows {
+				inner.x.Set(i, j, s.x.At(i, c))
+			}
+		}
+	case *globe:
+		both := s.allOrigins()
+		inner = sample{mat.New(rows, 3), [][]int{both, both, both}, true}
+		data, stride := inner.x.Data()
+		eachTile(s.x, mat.New(1, 2), func(t tile, i, _ int) {
+			copyBlock(data[i*stride:], stride, inSpace(t).X, 3, t.rows, 3)
+		})
+	}
+	return inner
+}
+
+func (s sample) allOrigins() []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.origins...))))
+}
+
+// summary returns the "low", "high" or "center" (the mean) of each column.
+func (s sample) summary() map[string][]float64 {
+	rows, columns := s.x.Dims()
+	low, high, mean := make([]float64, columns), make([]float64, columns), make([]float64, columns)
+	if rows > 0 {
+		first := s.x.Row(0)
+		copy(low, first)
+		copy(high, first)
+		for i := range rows {
+			for c, v := range s.x.Row(i) {
+				low[c], high[c] = min(low[c], v), max(high[c], v)
+				mean[c] += (v - first[c]) / float64(rows)
+			}
+		}
+		for c, v := range first {
+			mean[c] += v
+		}
+	}
+	return map[string][]float64{"low": low, "high": high, "center": mean}
+}
+
+// sized reports whether variances inside n can give it any size.
+func (n *node) sized() bool {
+	if n.family == sumFamily {
+		return !slices.ContainsFunc(n.parts, func(term *node) bool { return !term.sized() })
+	}
+	return n.family == constantFamily || slices.ContainsFunc(n.parts, (*node).sized)
+}
+
+func (n *node) holdsSum() bool {
+	return n.family == sumFamily || slices.ContainsFunc(n.parts, (*node).holdsSum)
+}
+
+// carrier returns the index of the factor that sets a product's size, or -1. A
+// free constant has the best claim, and a sum still short of variances the least.
+func (n *node) carrier() int {
+	free := func(f *node) bool { return f.family == constantFamily && !f.args[0][0].Fixed }
+	for _, claim := range []func(*node) bool{free, (*node).sized, (*node).holdsSum} {
+		if i := slices.IndexFunc(n.parts, claim); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// adapt does the work of Adapt. If size is set, the result is sized.
+func (n *node) adapt(data sample, size bool) *node {
+	if size && !n.sized() && !n.holdsSum() {
+		return combine(productFamily, []Kernel{Constant(0), n.adapt(data, false)})
+	}
+	if n.family == userFamily {
+		return n
+	}
+	if n.family == sumFamily || n.family == productFamily {
+		parts, carrier := make([]Kernel, len(n.parts)), n.carrier()
+		unsized := slices.IndexFunc(n.parts, func(term *node) bool { return !term.sized() })
+		for i, part := range n.parts {
+			if n.family == sumFamily {
+				parts[i] = part.adapt(data, size || i != unsized)
+			} else {
+				parts[i] = part.adapt(data, size && i == carrier)
+			}
+		}
+		return combine(n.family, parts)
+	}
+	var parts []*node
+	if n.family.wraps {
+		parts = []*node{n.parts[0].adapt(data.inside(n), size)}
+	}
+	args, columns := slices.Clone(n.args), len(data.origins)
+	for i, s := range n.family.slots {
+		if s.use == optional && len(args[i]) == 0 && (columns > 1 || n.family.name != "linear") {
+			args[i] = []Param{{}}
+		}
+		switch {
+		case !s.perColumn:
+		case s.use == setting && len(args[i]) == 0:
+			args[i] = numbers(data.summary()[s.name]...)
+		case s.use != setting && len(args[i]) == 1 && args[i][0].Value == 0 && !data.isotropic:
+			args[i] = slices.Repeat(args[i], columns)
+		}
+	}
+	if n.family.name == "warp" && (len(n.args[1]) == 0) != (len(n.args[2]) == 0) {
+		args[1], args[2] = n.args[1], n.args[2] // half a range was given, and the data may lie beyond it
+	}
+	return newNode(n.family, parts, args...)
+}
+
+func (n *node) roles(data sample) []Role {
+	if n.family == productFamily {
+		return n.productRoles(data)
+	}
+	var roles []Role
+	for _, part := range n.parts {
+		roles = append(roles, part.roles(data.inside(n))...)
+	}
+	for i, s := range n.family.slots {
+		if s.use == setting {
+			continue
+		}
+		var ranges []float64
+		if s.kind == Length || s.kind == Period {
+			summary := data.summary()
+			for c, high := range summary["high"] {
+				ranges = append(ranges, high-summary["low"][c])
+			}
+		}
+		for c, p := range n.args[i] {
+			role := Role{Kind: s.kind, Scale: 1}
+			switch {
+			case s.perColumn && len(n.args[i]) > 1:
+				role.Columns = slices.Clone(data.origins[c])
+				if ranges != nil {
+					role.Scale = typical(ranges[c : c+1])
+				}
+			case n.family == userFamily:
+				role.Columns, role.Scale = data.allOrigins(), p.effective()
+			default:
+				role.Columns, role.Scale = data.allOrigins(), typical(ranges)
+			}
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}
+
+// typical returns the root mean square of the ranges that are not 0, or else 1.
+func typical(ranges []float64) float64 {
+	norm, count := 0.0, 0.0
+	for _, r := range ranges {
+		if r > 0 {
+			norm, count = math.Hypot(norm, r), count+1
+		}
+	}
+	return cmp.Or(min(norm, largestParam)/math.Sqrt(max(count, 1)), 1)
+}
+
+// productRoles leaves the kind Variance to the carrier alone, and divides its
+// scale by the mean diagonal of the other factors at their natural values.
+func (n *node) productRoles(data sample) []Role {
+	roles, carrier := make([][]Role, len(n.parts)), n.carrier()
+	var others []Kernel
+	for i, part := range n.parts {
+		if roles[i] = part.roles(data); i == carrier {
+			continue
+		}
+		for j := range roles[i] {
+			if roles[i][j].Kind == Variance {
+				roles[i][j].Kind = Shape
+			}
+		}
+		others = append(others, part.edit(0, func(j int, p *Param) { p.Value = cmp.Or(p.Value, roles[i][j].Scale) }))
+	}
+	if carrier >= 0 {
+		diagonal, mean := Diagonal(nil, Product(others...), data.x), 0.0
+		for i, v := range diagonal {
+			mean += (v - mean) / float64(i+1)
+		}
+		for j, role := range roles[carrier] {
+			if role.Kind == Variance && mean > smallestParam && mean < largestParam {
+				roles[carrier][j].Scale /= mean
+			}
+		}
+	}
+	return slices.Concat(roles...)
+}
