@@ -11,12 +11,18 @@ import (
 func Copy(dst, a *Dense) *Dense {
 	dst = sized(dst, a.rows, a.cols)
 	a = apart(a, dst)
-	if a.stride == a.cols && dst.stride == a.cols {
+	switch {
+	case a.stride == a.cols && dst.stride == a.cols:
 		copy(dst.data, a.data)
-		return dst
-	}
-	for i := range a.rows {
-		copy(dst.Row(i), a.Row(i))
+	case a.cols == simd.Width: // a panel: a call for each row would cost more than the copy
+		for i := range a.rows {
+			row := *(*simd.Lanes)(a.data[i*a.stride:])
+			*(*simd.Lanes)(dst.data[i*dst.stride:]) = row
+		}
+	default:
+		for i := range a.rows {
+			copy(dst.Row(i), a.Row(i))
+		}
 	}
 	return dst
 }

@@ -44,6 +44,9 @@ func MulSubDown(c [][]float64, j int, a [][]float64, k int, b [][]float64) {
 	ci, ai := j*TileSize, k*TileSize
 	checkPanels(c, ci, a, ai, len(b)*TileSize)
 	checkPanels(b, ci, b, 0, 0)
+	if len(b) == 0 {
+		return
+	}
 	if !useAsm {
 		mulSubDownGo(c, ci, a, ai, b, ci)
 		return

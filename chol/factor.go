@@ -1,0 +1,206 @@
+package chol
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/mat"
+)
+
+// Factorize returns the factor of a, in n³/3 operations and 4n² bytes. It reads
+// only the lower triangle. If that is not positive definite, the error is a
+// *PivotError.
+func Factorize(a *mat.Dense, opts ...Option) (*Factor, error) {
+	f := New(opts...)
+	if err := f.Refactorize(a); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Refactorize makes f the factor of a, reusing its storage. After a failure, f
+// is empty.
+func (f *Factor) Refactorize(a *mat.Dense) error {
+	n, cols := a.Dims()
+	if n != cols {
+		f.resize(0)
+		return fmt.Errorf("chol: the matrix is %d×%d, not square", n, cols)
+	}
+	data, stride := a.Data()
+	return f.factorize(context.Background(), n, 0, func(p int, panel []float64) {
+		row, rows := span(p, n)
+		simd.Transpose(panel, width, data[row*stride:], stride, rows, row+rows)
+	})
+}
+
+// Fill is Refactorize for an n×n matrix A that is never stored. It calls fill
+// once for each panel, from several goroutines at once, to set element (j, r)
+// to A[row+r][j]. Elements above A's diagonal are ignored.
+func (f *Factor) Fill(ctx context.Context, n int, fill func(row int, panel *mat.Dense)) error {
+	if n < 0 || 4*float64(n)*float64(n+width) > math.MaxInt {
+		f.resize(0)
+		return fmt.Errorf("chol: a factor of %d rows is not a size that memory can hold", n)
+	}
+	views := make([]mat.Dense, simd.Panels(n))
+	return f.factorize(ctx, n, callbackFlops, func(p int, panel []float64) {
+		row, rows := span(p, n)
+		fill(row, asMatrix(&views[p], panel, row+rows, rows))
+	})
+}
+
+// callbackFlops is the time that a caller is assumed to spend on an element of
+// a panel, in operations. It only affects how many workers start.
+const callbackFlops = 100
+
+func (f *Factor) resize(n int) {
+	count := simd.Panels(n)
+	f.n = n
+	f.panels = slices.Grow(f.panels[:0], count)[:count] // panels past the old length are kept too
+	f.rows = slices.Grow(f.rows[:0], count)[:count]
+}
+
+// A job is one factorisation. Its rows are cut into blocks, and its columns
+// into slices of simd.Depth tiles. A task finishes one slice of one block, then
+// takes that slice's product from the rest of the block. Every element is so
+// summed in the same order, however the rows are cut.
+type job struct {
+	*Factor
+	blocks
+	fill  func(p int, panel []float64)
+	team  par.Team
+	stage []par.Counter // of each block: 2s+1 when slice s is finished, 2s+2 when its product is taken
+}
+
+func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill func(p int, panel []float64)) error {
+	f.resize(n)
+	size := float64(n)
+	workers := par.Workers(f.workers, size*size*(size/3+fillFlops/2))
+	j := &job{Factor: f, blocks: cut(len(f.panels), workers), fill: fill}
+	j.stage = make([]par.Counter, j.count)
+	slices := (len(f.panels) + simd.Depth - 1) / simd.Depth
+	err := j.team.Run(ctx, workers, slices*j.count, func(t int) { j.task(t/j.count, t%j.count) })
+	if err != nil {
+		f.resize(0)
+	}
+	return err
+}
+
+func (j *job) task(slice, block int) {
+	p0, p1 := j.bounds(block)
+	k0, k1 := slice*simd.Depth, (slice+1)*simd.Depth
+	if p1 <= k0 || !j.team.Await(&j.stage[block], 2*slice) {
+		return
+	}
+	if slice == 0 {
+		j.load(p0, p1)
+	}
+	ready := 0 // panels above this one have finished the slice
+	for col := k0; col < p1; col++ {
+		if col >= ready && col < p0 {
+			above := j.of(col)
+			if !j.team.Await(&j.stage[above], 2*slice+1) {
+				return
+			}
+			_, ready = j.bounds(above)
+		}
+		top := max(p0, col)
+		rows := j.panels[top:p1]
+		var next []float64
+		if col+1 < ready {
+			next = j.panels[col+1][k0*tile:]
+		}
+		simd.MulSub(rows, col, rows, k0, j.panels[col][k0*tile:min(col, k1)*tile], next)
+		if col >= k1 {
+			continue
+		}
+		diagonal, inv := simd.TileAt(j.panels[col], col), &j.rows[col].inv
+		if col == top {
+			if r := factorTile(diagonal, inv); r < width {
+				j.team.Stop(&PivotError{col*width + r, diagonal[r*width+r]})
+				return
+			}
+			top++
+		}
+		for p := top; p < p1; p++ {
+			simd.Forward(simd.TileAt(j.panels[p], col), diagonal, inv, j.rows[p].floor)
+		}
+		if col == min(k1, p1)-1 {
+			j.team.Publish(&j.stage[block], 2*slice+1)
+		}
+	}
+	j.team.Publish(&j.stage[block], 2*slice+2)
+}
+
+// load fills a block. Allocating here lets the workers share the cost of
+// clearing new memory, and leaves it in their caches.
+func (j *job) load(p0, p1 int) {
+	var fresh []float64
+	for p := p0; p < p1; p++ {
+		size := (p + 1) * tile
+		if len(j.panels[p]) != size {
+			if len(fresh) == 0 {
+				fresh = make([]float64, (p1-p)*(p+p1+1)/2*tile)
+			}
+			j.panels[p], fresh = fresh[:size:size], fresh[size:]
+		}
+		panel := j.panels[p]
+		row, rows := span(p, j.n)
+		if rows < width {
+			clear(panel)
+		}
+		j.fill(p, panel)
+		j.rows[p].floor = negligible
+		for r := range width {
+			d := &panel[(row+r)*width+r]
+			if r >= rows {
+				*d = 1
+			} else if *d < 1/extreme || *d > extreme {
+				j.rows[p].floor = 0
+			}
+		}
+	}
+}
+
+// Entries that decay along a row would become subnormal numbers, which are slow
+// on many CPUs. So those below negligible, whose square is still normal, are
+// stored as 0, unless the diagonal is so extreme that they could matter.
+const (
+	negligible = 0x1p-500
+	extreme    = 0x1p600
+)
+
+// factorTile factorises a tile on the diagonal. It returns the first pivot that
+// is not positive and finite, or width if there is none.
+func factorTile(t *simd.Tile, inv *simd.Lanes) int {
+	for j := range width {
+		col := (*simd.Lanes)(t[j*width:])
+		c0, c1, c2, c3, c4, c5, c6, c7 := col[0], col[1], col[2], col[3], col[4], col[5], col[6], col[7]
+		for k := range j {
+			l := (*simd.Lanes)(t[k*width:])
+			v := l[j]
+			if j < 4 {
+				c0, c1, c2, c3 = c0-l[0]*v, c1-l[1]*v, c2-l[2]*v, c3-l[3]*v
+			}
+			c4, c5, c6, c7 = c4-l[4]*v, c5-l[5]*v, c6-l[6]*v, c7-l[7]*v
+		}
+		*col = simd.Lanes{c0, c1, c2, c3, c4, c5, c6, c7}
+		d := col[j]
+		if !(d > 0 && d <= math.MaxFloat64) {
+			return j
+		}
+		root := math.Sqrt(d)
+		s := 1 / root
+		*col = simd.Lanes{c0 * s, c1 * s, c2 * s, c3 * s, c4 * s, c5 * s, c6 * s, c7 * s}
+		col[j], inv[j] = root, s
+	}
+	for j := 1; j < width; j++ {
+		for r := range j {
+			t[j*width+r] = 0
+		}
+	}
+	return width
+}

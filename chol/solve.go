@@ -1,0 +1,175 @@
+package chol
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/krige-go/krige/internal/alias"
+	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/scratch"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/mat"
+)
+
+// A sweep is the triangular solves to make, in this order.
+type sweep struct{ forward, backward bool }
+
+// Solve sets dst to A⁻¹·b, in 2n² operations a column.
+func (f *Factor) Solve(dst, b *mat.Dense) *mat.Dense { return f.solve(dst, b, sweep{true, true}) }
+
+// Forward sets dst to L⁻¹·b.
+func (f *Factor) Forward(dst, b *mat.Dense) *mat.Dense { return f.solve(dst, b, sweep{forward: true}) }
+
+// Backward sets dst to L⁻ᵀ·b.
+func (f *Factor) Backward(dst, b *mat.Dense) *mat.Dense {
+	return f.solve(dst, b, sweep{backward: true})
+}
+
+// ForwardPanels is Forward for an n×cols matrix B that is never stored. For
+// each 8 columns or fewer, it calls fill to set element (i, r) of a panel to
+// B[i][col+r], and later visit with the same part of L⁻¹·B. Both are called
+// from several goroutines at once, and must not keep the panel. Results below
+// 1e-150 may be given as 0.
+func (f *Factor) ForwardPanels(ctx context.Context, cols int, fill, visit func(col int, panel *mat.Dense)) error {
+	return f.solvePanels(ctx, cols, sweep{forward: true}, f.floor(), fill, visit)
+}
+
+func (f *Factor) solve(dst, b *mat.Dense, s sweep) *mat.Dense {
+	n, cols := b.Dims()
+	f.checkRows("the right-hand side", n)
+	dst = sized(dst, n, cols)
+	to, toStride := dst.Data()
+	from, fromStride := b.Data()
+	if len(to) == 0 {
+		return dst
+	}
+	if alias.Overlap(to, from) && (&to[0] != &from[0] || toStride != fromStride) {
+		b = mat.Copy(dst, b) // each column is read before it is written, so the very same matrix is safe
+	}
+	if cols <= 2 { // a panel would be mostly padding
+		x := scratch.Get(n)
+		defer x.Release()
+		for j := range cols {
+			mat.Copy(mat.Column(x.Data), b.View(0, j, n, 1))
+			mat.Copy(dst.View(0, j, n, 1), mat.Column(f.solveVec(x.Data, x.Data, s)))
+		}
+		return dst
+	}
+	_ = f.solvePanels(context.Background(), cols, s, 0,
+		func(col int, panel *mat.Dense) { mat.Copy(panel, b.View(0, col, n, min(width, cols-col))) },
+		func(col int, panel *mat.Dense) { mat.Copy(dst.View(0, col, n, min(width, cols-col)), panel) })
+	return dst
+}
+
+func (f *Factor) solvePanels(ctx context.Context, cols int, s sweep, floor float64, fill, visit func(int, *mat.Dense)) error {
+	size := float64(f.n)
+	workers := par.Workers(f.workers, float64(cols)*size*(size+callbackFlops))
+	blocks := cut(simd.Panels(cols), workers)
+	err := par.For(ctx, workers, blocks.count, func(t int) {
+		p0, p1 := blocks.bounds(blocks.count - 1 - t) // the short block last
+		buffer := scratch.Get((p1 - p0) * len(f.panels) * tile)
+		defer buffer.Release()
+		var list [maxHeight][]float64
+		x, view := scratch.Split(list[:p1-p0], buffer.Data), new(mat.Dense)
+		for i, panel := range x {
+			col, count := span(p0+i, cols)
+			if count < width {
+				clear(panel)
+			}
+			clear(panel[f.n*width:])
+			fill(col, asMatrix(view, panel, f.n, count))
+		}
+		if s.forward {
+			f.forward(ctx, x, floor)
+		}
+		if s.backward {
+			f.backward(x)
+		}
+		for i, panel := range x {
+			if col, count := span(p0+i, cols); ctx.Err() == nil {
+				visit(col, asMatrix(view, panel, f.n, count))
+			}
+		}
+	})
+	return cmp.Or(err, ctx.Err())
+}
+
+// forward sets x to x·L⁻ᵀ, or gives up if ctx is cancelled. A group of x's
+// panels may be short: it then lacks leading tiles, which are zero.
+func (f *Factor) forward(ctx context.Context, x [][]float64, floor float64) {
+	count := len(f.panels)
+	for k0 := 0; k0 < count && ctx.Err() == nil; k0 += simd.Depth {
+		k1 := k0 + simd.Depth
+		for col := max(k0, count-len(x[0])/tile); col < count; col++ {
+			next := f.panels[min(col+1, count-1)][k0*tile:]
+			for rest := x; len(rest) > 0; next = nil {
+				var rows [][]float64
+				rows, rest = sameLength(rest)
+				first := count - len(rows[0])/tile
+				if first > col || first >= k1 {
+					break
+				}
+				from := max(k0, first)
+				simd.MulSub(rows, col-first, rows, from-first, f.panels[col][from*tile:min(col, k1)*tile], next)
+				if col >= k1 {
+					continue
+				}
+				for _, panel := range rows {
+					simd.Forward(simd.TileAt(panel, col-first), simd.TileAt(f.panels[col], col), &f.rows[col].inv, floor)
+				}
+			}
+		}
+	}
+}
+
+// sameLength cuts off the first panels, if all are as long, or else one group.
+func sameLength(x [][]float64) (first, rest [][]float64) {
+	if len(x[0]) == len(x[len(x)-1]) {
+		return x, nil
+	}
+	return x[:simd.Group], x[simd.Group:]
+}
+
+// backward sets x to x·L⁻¹.
+func (f *Factor) backward(x [][]float64) {
+	for k1 := len(f.panels); k1 > 0; k1 -= simd.Depth {
+		k0 := max(0, k1-simd.Depth)
+		for col := k1 - 1; col >= 0; col-- {
+			from := max(k0, col+1)
+			simd.MulSubDown(x, col, x, from, f.panels[from:k1])
+			if col < k0 {
+				continue
+			}
+			for _, panel := range x {
+				simd.Backward(simd.TileAt(panel, col), simd.TileAt(f.panels[col], col), &f.rows[col].inv, 0)
+			}
+		}
+	}
+}
+
+// floor returns the size below which an entry of L⁻¹ may be dropped.
+func (f *Factor) floor() float64 {
+	floor := negligible
+	for i := range f.rows {
+		floor = min(floor, f.rows[i].floor)
+	}
+	return floor
+}
+
+func (f *Factor) checkRows(what string, n int) {
+	if n != f.n {
+		panic(fmt.Sprintf("chol: %s has %d rows, but the factor has %d", what, n, f.n))
+	}
+}
+
+// sized returns dst, or a new matrix if it is nil.
+func sized(dst *mat.Dense, rows, cols int) *mat.Dense {
+	if dst == nil {
+		return mat.New(rows, cols)
+	}
+	if r, c := dst.Dims(); r != rows || c != cols {
+		panic(fmt.Sprintf("chol: the destination is %d×%d, but the result is %d×%d", r, c, rows, cols))
+	}
+	return dst
+}

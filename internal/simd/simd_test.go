@@ -1,0 +1,254 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// each runs test on every back end, with memory that starts or ends at an
+// unreadable page where the system has them.
+func each(t *testing.T, test func(t *testing.T, random func(n int) []float64)) {
+	for _, name := range Backends() {
+		for _, atEnd := range []bool{false, true} {
+			t.Run(name, func(t *testing.T) {
+				defer Use(name)()
+				rng := rand.New(rand.NewPCG(1, 2))
+				test(t, func(n int) []float64 {
+					v := guarded(t, n, atEnd)
+					for i := range v {
+						v[i] = rng.NormFloat64()
+					}
+					return v
+				})
+			})
+		}
+	}
+}
+
+func near(t *testing.T, what string, got, want, tol float64) {
+	t.Helper()
+	if got != want && !(math.Abs(got-want) <= tol) && !(math.IsNaN(got) && math.IsNaN(want)) {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestArithmeticAtEveryLength(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		for n := range 71 {
+			dst, a, b := random(n), random(n), random(n)
+			check := func(name string, run func(), want func(d, a, b float64) float64) {
+				before := slices.Clone(dst)
+				run()
+				for i := range dst {
+					near(t, name, dst[i], want(before[i], a[i], b[i]), 1e-14*(1+math.Abs(dst[i])))
+				}
+			}
+			check("Mul", func() { Mul(dst, a, b) }, func(_, a, b float64) float64 { return a * b })
+			check("AddMul", func() { AddMul(dst, a, b) }, func(d, a, b float64) float64 { return d + a*b })
+			check("AddScaled", func() { AddScaled(dst, a, 3) }, func(d, a, _ float64) float64 { return d + 3*a })
+			check("Div", func() { Div(dst, a, b) }, func(_, a, b float64) float64 { return a / b })
+			check("Affine", func() { Affine(dst, a, 2, 5) }, func(_, a, _ float64) float64 { return 2*a + 5 })
+			check("MulQuadratic", func() { MulQuadratic(dst, a, b, 1, 2, 3) }, func(_, a, b float64) float64 { return a * (1 + 2*b + 3*b*b) })
+			check("Sqrt", func() { Sqrt(dst, a) }, func(_, a, _ float64) float64 { return math.Sqrt(a) })
+			want := 0.0
+			for i := range a {
+				want += a[i] * b[i]
+			}
+			near(t, "Dot", Dot(a, b), want, 1e-13)
+		}
+	})
+}
+
+func TestFunctionsMatchPackageMath(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		x, got := random(span+21), random(span+21)
+		for _, scale := range []float64{1e-20, 1e-3, 1, 40} {
+			Exp(got, x, scale)
+			for i := range x {
+				near(t, "Exp", got[i], math.Exp(scale*x[i]), 7e-16*got[i])
+			}
+			SinPi(got, x, scale)
+			for i := range x {
+				near(t, "SinPi", got[i], math.Sin(math.Pi*math.Remainder(scale*x[i], 2)), 1e-15*min(1, 4*math.Abs(scale*x[i])))
+			}
+		}
+		for i := range x {
+			x[i] = max(-0.999, math.Copysign(math.Exp(30*x[i]), float64(i%4)-0.5))
+		}
+		Log1p(got, x, 1)
+		for i := range x {
+			near(t, "Log1p", got[i], math.Log1p(x[i]), 7e-16*math.Abs(got[i]))
+		}
+		nan, inf := math.NaN(), math.Inf(1)
+		Exp(got[:7], []float64{-1e10, -inf, nan, 0, -231, 1e10, inf}, 1)
+		SinPi(got[7:10], []float64{1e17, 3, nan}, 1)
+		Log1p(got[10:12], []float64{0, nan}, 1)
+		for i, want := range []float64{0, 0, nan, 1, 0, inf, inf, 0, 0, nan, 0, nan} {
+			near(t, "special value", got[i], want, 0)
+		}
+	})
+}
+
+func TestProductsOfPanels(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		panels := func(count, tiles int) (p [][]float64) {
+			for range count {
+				p = append(p, random(tiles*TileSize))
+			}
+			return p
+		}
+		for count := range 8 {
+			for _, k := range []int{0, 1, 2, Depth} {
+				c, a, b, down := panels(count, 1), panels(count, k), random(k*TileSize), panels(k, 1)
+				var want []float64
+				for p := range c {
+					for at, v := range c[p] {
+						j, r := at/Width, at%Width
+						for i := range k * Width {
+							v -= a[p][i*Width+r] * (b[i*Width+j] + down[i/Width][j*Width+i%Width])
+						}
+						want = append(want, v)
+					}
+				}
+				MulSub(c, 0, a, 0, b, nil)
+				MulSubDown(c, 0, a, 0, down)
+				for i, v := range slices.Concat(c...) {
+					near(t, "MulSub", v, want[i], 1e-12)
+				}
+			}
+		}
+		for k := range 71 {
+			panel, x, v := random(k*Width), random(k), (*Lanes)(random(Width))
+			sum, want, wantX := *v, *v, slices.Clone(x)
+			for i, p := range panel {
+				want[i%Width] += p * x[i/Width]
+				wantX[i/Width] -= p * v[i%Width]
+			}
+			AddMulVec(&sum, panel, x)
+			SubMulVec(x, panel, v)
+			for i, got := range append(sum[:], x...) {
+				near(t, "panel times vector", got, append(want[:], wantX...)[i], 1e-13)
+			}
+		}
+	})
+}
+
+func TestTileSolvesUndoTheProduct(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		l, want, inv := (*Tile)(random(TileSize)), random(TileSize), (*Lanes)(random(Width))
+		forward, backward := (*Tile)(random(TileSize)), (*Tile)(random(TileSize))
+		*forward, *backward = Tile{}, Tile{}
+		for j := range Width {
+			l[j*Width+j], inv[j] = 4, 0.25
+			for i := j; i < Width; i++ {
+				for r := range Width {
+					forward[i*Width+r] += want[j*Width+r] * l[j*Width+i]
+					backward[j*Width+r] += want[i*Width+r] * l[j*Width+i]
+				}
+			}
+		}
+		Forward(forward, l, inv, 0)
+		Backward(backward, l, inv, 0)
+		for i := range want {
+			near(t, "Forward", forward[i], want[i], 1e-14)
+			near(t, "Backward", backward[i], want[i], 1e-14)
+		}
+		x := Tile{1e-200, -1e-200, -1e-100, math.NaN()}
+		Forward(&x, l, inv, 1e-150)
+		for i, want := range []float64{0, 0, -0.25e-100, math.NaN()} {
+			near(t, "floor", x[i], want, 0)
+		}
+	})
+}
+
+func TestTransposeWritesOnlyItsMatrix(t *testing.T) {
+	sizes := []int{1, 3, 4, 5, 8, 13, 131, 261}
+	each(t, func(t *testing.T, random func(int) []float64) {
+		for _, rows := range sizes {
+			for _, cols := range sizes {
+				src, dst := random(rows*(cols+1)-1), random(cols*(rows+2)-2)
+				want := slices.Clone(dst)
+				for i := range rows * cols {
+					want[i%cols*(rows+2)+i/cols] = src[i/cols*(cols+1)+i%cols]
+				}
+				if Transpose(dst, rows+2, src, cols+1, rows, cols); !slices.Equal(dst, want) {
+					t.Fatalf("%d×%d differs", rows, cols)
+				}
+			}
+		}
+	})
+}
+
+func TestSumsOverPairs(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		for _, rows := range []int{1, 2, 3, 4, 5, 11, 1031} {
+			for _, d := range []int{1, 2, 9} {
+				p, q := Pairs{random(rows*(d+1) - 1), d + 1, random(d * Width)}, Pairs{random(d), 0, random(d * Width)}
+				s, w, distances, products, moments := random(d), random(rows*Width), random(rows*Width), random(rows*Width), random(d*Width)
+				Distances(distances, p, s)
+				Products(products, p, s)
+				Moments(moments, w, p, q, s)
+				for at := range w {
+					for c := range d {
+						x, y := p.X[at/Width*p.Stride+c], p.Y[c*Width+at%Width]
+						distances[at] -= (x - y) * s[c] * (x - y) * s[c]
+						products[at] -= (x - s[c]) * y
+						moments[c*Width+at%Width] -= w[at] * (x - y) * s[c] * (q.X[c] - q.Y[c*Width+at%Width]) * s[c]
+					}
+				}
+				for _, left := range slices.Concat(distances, products, moments) {
+					near(t, "residual", left, 0, 1e-10)
+				}
+			}
+		}
+	})
+}
+
+func TestBoundsAreCheckedBeforeTheAssembly(t *testing.T) {
+	v := make([]float64, 64)
+	for name, call := range map[string]func(){
+		"Mul":       func() { Mul(v, v, v[:10]) },
+		"MulSub":    func() { MulSub([][]float64{v}, 1, [][]float64{v}, 0, v, nil) },
+		"Transpose": func() { Transpose(v, 9, v, 8, 8, 8) },
+		"Distances": func() { Distances(v, Pairs{v[:10], 2, v[:8]}, v) },
+	} {
+		func() {
+			defer func() {
+				if recover() == nil {
+					t.Errorf("%s did not panic", name)
+				}
+			}()
+			call()
+		}()
+	}
+}
+
+func TestAVX2NeedsBothTheCPUAndTheSystem(t *testing.T) {
+	const all = 1<<12 | 1<<27 | 1<<28
+	for _, c := range []struct {
+		goos                    string
+		last, leaf1, leaf7, xcr uint32
+		want                    string
+	}{
+		{"linux", 7, all, 32, 7, "avx2"},
+		{"darwin", 13, all, 32, 0xe7, "avx2"},
+		{"netbsd", 7, all, 32, 7, portable},
+		{"linux", 6, all, 32, 7, portable},
+		{"linux", 7, all &^ (1 << 27), 32, 7, portable},
+		{"linux", 7, all &^ (1 << 12), 32, 7, portable},
+		{"linux", 7, all, 0, 7, portable},
+		{"linux", 7, all, 32, 3, portable},
+	} {
+		got := chooseX86(c.goos, func(uint32) (_, _, _ uint32) { return c.last, c.leaf7, c.leaf1 }, func() uint32 {
+			if c.leaf1&(1<<27) == 0 {
+				t.Error("XGETBV ran without OSXSAVE")
+			}
+			return c.xcr
+		})
+		if got != c.want {
+			t.Errorf("%+v: chose %s", c, got)
+		}
+	}
+}
