@@ -8,6 +8,9 @@ import (
 
 // guarded returns n numbers that touch an unreadable page at one end.
 func guarded(t *testing.T, n int, atEnd bool) []float64 {
+	if n == 0 {
+		return nil
+	}
 	page := syscall.Getpagesize()
 	size := (8*n + page - 1) / page * page
 	memory, err := syscall.Mmap(-1, 0, size+2*page, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
@@ -17,9 +20,6 @@ func guarded(t *testing.T, n int, atEnd bool) []float64 {
 	}
 	if err != nil {
 		t.Fatal(err)
-	}
-	if n == 0 {
-		return nil
 	}
 	if atEnd {
 		page += size - 8*n
