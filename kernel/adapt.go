@@ -39,7 +39,7 @@ type Role struct {
 //   - A kernel of an inner product gains lengths, except linear on one column.
 //   - A center becomes the mean, and a warp's range that of the data, unless given.
 //   - Each term of a sum gains a variance, unless it has one. In a sum whose size
-//     another factor sets, one term goes without and the others' are of kind Shape.
+//     another factor sets, one stationary term goes without, and the rest are of kind Shape.
 func Adapt(k Kernel, x *mat.Dense) (Kernel, []Role) {
 	_, columns := x.Dims()
 	data := sample{x: x, origins: make([][]int, columns)}
@@ -75,7 +75,7 @@ func (s sample) inside(n *node) sample {
 		both := s.allOrigins()
 		inner = sample{mat.New(rows, 3), [][]int{both, both, both}, true}
 		data, stride := inner.x.Data()
-		eachTile(s.x, mat.New(1, 2), func(t tile, i, _ int) {
+		eachTile(*s.x, *mat.New(1, 2), func(t tile, i, _ int) {
 			copyBlock(data[i*stride:], stride, inSpace(t).X, 3, t.rows, 3)
 		})
 	}
@@ -141,10 +141,11 @@ func (n *node) adapt(data sample, size bool) *node {
 	}
 	if n.family == sumFamily || n.family == productFamily {
 		parts, carrier := make([]Kernel, len(n.parts)), n.carrier()
-		unsized := slices.IndexFunc(n.parts, func(term *node) bool { return !term.sized() })
+		// The term that the others are measured against must not depend on the units of x.
+		reference := slices.IndexFunc(n.parts, func(term *node) bool { return !term.sized() && term.level > 0 })
 		for i, part := range n.parts {
 			if n.family == sumFamily {
-				parts[i] = part.adapt(data, size || i != unsized)
+				parts[i] = part.adapt(data, size || i != reference)
 			} else {
 				parts[i] = part.adapt(data, size && i == carrier)
 			}

@@ -3,13 +3,14 @@ package kernel
 import (
 	"fmt"
 
+	"github.com/krige-go/krige/internal/alias"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
 
-// Matrix sets dst[i][j] to k(x_i, y_j) and returns dst, which must not overlap x
-// or y. A nil dst is allocated; otherwise built-in kernels allocate nothing.
-// It is fastest when y has 8 rows and dst is contiguous, or y has one row.
+// Matrix sets dst[i][j] to k(x_i, y_j) and returns dst. A nil dst is allocated,
+// and an input that overlaps dst is copied; otherwise built-in kernels allocate
+// nothing. It is fastest when y has 8 rows and dst is contiguous, or y has one row.
 func Matrix(dst *mat.Dense, k Kernel, x, y *mat.Dense) *mat.Dense {
 	n, rows, cols := prepare(k, x, y)
 	if dst == nil {
@@ -17,7 +18,7 @@ func Matrix(dst *mat.Dense, k Kernel, x, y *mat.Dense) *mat.Dense {
 	}
 	mustBe("dst", dst, rows, cols)
 	data, stride := dst.Data()
-	eachTile(x, y, func(t tile, i, j int) {
+	eachTile(apart(x, data), apart(y, data), func(t tile, i, j int) {
 		t.narrow = t.filled == 1
 		block, width := data[i*stride+j:], t.size()/t.rows
 		if stride == width && t.filled == width {
@@ -59,7 +60,7 @@ func Diagonal(dst []float64, k Kernel, x *mat.Dense) []float64 {
 		return fill(dst, n.level)
 	}
 	_, columns := x.Dims()
-	eachTile(x, x.View(0, 0, 1, columns), func(t tile, i, _ int) { n.diagonal(dst[i:i+t.rows], t) })
+	eachTile(apart(x, dst), apart(mat.FromSlice(1, columns, x.Row(0)), dst), func(t tile, i, _ int) { n.diagonal(dst[i:i+t.rows], t) })
 	return dst
 }
 
@@ -83,29 +84,28 @@ func AddGradient(grad []float64, k Kernel, w, x, y *mat.Dense) {
 	if n.count == 0 {
 		return
 	}
-	eachTile(x, y, func(t tile, i, j int) {
-		sums := t.zeros(n.count) // so that grad can stay on the caller's stack
-		n.engine.derive(derivatives{params: sums}, t.weights(w, i, j), t, 1)
-		for p, v := range sums {
-			grad[p] += v
-		}
+	weights := apart(w, grad)
+	eachTile(apart(x, grad), apart(y, grad), func(t tile, i, j int) {
+		n.engine.derive(derivatives{params: grad}, t.weights(&weights, i, j), t, 1)
 	})
 }
 
 // AddInputGradient adds Σ_i w[i][j] ∂k(x_i, y_j)/∂y_jc to dst[j][c]. Where k has
 // a cusp, as Matérn 1/2 has at x = y, the slope counts as 0. dst has the shape
-// of y, and must not overlap w, x or y.
+// of y.
 func AddInputGradient(dst *mat.Dense, k Kernel, w, x, y *mat.Dense) {
 	n, rows, cols := prepare(k, x, y)
 	_, columns := y.Dims()
 	mustBe("w", w, rows, cols)
 	mustBe("dst", dst, cols, columns)
-	eachTile(x, y, func(t tile, i, j int) {
+	data, _ := dst.Data()
+	weights := apart(w, data)
+	eachTile(apart(x, data), apart(y, data), func(t tile, i, j int) {
 		out := derivatives{
 			along:  t.zeros(len(t.Y)),
 			motion: simd.Pairs{X: t.zeros(columns), Y: fill(t.take(len(t.Y)), 1)},
 		}
-		n.engine.derive(out, t.weights(w, i, j), t, 1)
+		n.engine.derive(out, t.weights(&weights, i, j), t, 1)
 		for r := range t.filled {
 			row := dst.Row(j + r)
 			for c := range row {
@@ -123,6 +123,16 @@ func prepare(k Kernel, x, y *mat.Dense) (n *node, rows, cols int) {
 	return mustFit(k, columns), rows, cols
 }
 
+// apart returns m, or a copy if writing to dst could change it. It is returned
+// by value, so that a caller's view can stay on the stack.
+func apart(m *mat.Dense, dst []float64) mat.Dense {
+	if data, stride := m.Data(); alias.Overlap(data, dst) {
+		rows, cols := m.Dims()
+		return *cloneBlock(data, stride, rows, cols)
+	}
+	return *m
+}
+
 func mustBe(name string, m *mat.Dense, rows, cols int) {
 	if r, c := m.Dims(); r != rows || c != cols {
 		panic(fmt.Sprintf("kernel: %s is %d×%d, not %d×%d", name, r, c, rows, cols))
@@ -130,7 +140,7 @@ func mustBe(name string, m *mat.Dense, rows, cols int) {
 }
 
 // eachTile covers the pairs of x and y. A tile starts at row i of x and row j of y.
-func eachTile(x, y *mat.Dense, visit func(t tile, i, j int)) {
+func eachTile(x, y mat.Dense, visit func(t tile, i, j int)) {
 	s := scratchPool.Get().(*scratch)
 	defer s.close()
 	rows, columns := x.Dims()

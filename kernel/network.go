@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/krige-go/krige/internal/simd"
+)
 
 // A layer returns E[φ(f)φ(g)] for Gaussian f and g with covariance c and
 // variances a and b, and its derivatives in those three.
@@ -11,9 +15,12 @@ func reluLayer(c, a, b float64) (value, dc, da, db float64) {
 	if norm == 0 {
 		return 0, 0, 0, 0
 	}
-	cos := max(-1, min(1, c/norm))
-	dc = (math.Pi - math.Acos(cos)) / (2 * math.Pi)
-	across := norm * math.Sqrt((1-cos)*(1+cos)) / (2 * math.Pi)
+	cos := c / norm
+	if math.Abs(cos) > 1 {
+		cos = math.Copysign(1, cos)
+	}
+	dc = 0.25 + math.Asin(cos)*(0.5/math.Pi) // (π - θ)/2π
+	across := norm * math.Sqrt((1-cos)*(1+cos)) * (0.5 / math.Pi)
 	return across + c*dc, dc, across / (2 * a), across / (2 * b)
 }
 
@@ -60,32 +67,40 @@ func (k *network) traces(count int, x []float64, stride, step int, t tile) (trac
 	return traces, length
 }
 
-// A response is one pair's kernel value and its derivatives.
-type response struct{ value, uv, uu, vv, weight, bias float64 }
+// slopes holds the derivatives of a tile's values in u·v, u·u, v·v, log weight and log bias.
+type slopes struct{ uv, uu, vv, weight, bias []float64 }
 
-// eachPair visits the responses in the order of the tile's layout.
-func (k *network) eachPair(t tile, visit func(index int, r response)) {
+// forward sets dst to k, and fills d unless it is empty. It takes a layer at a
+// time, so that the processor can overlap the long chains of different pairs.
+func (k *network) forward(dst []float64, d slopes, t tile) {
 	defer t.release(t.used)
-	products, width, gain := t.buffer(), t.size()/t.rows, k.weight/float64(t.columns)
-	k.products(products, t)
+	width, gain := t.size()/t.rows, k.weight/float64(t.columns)
 	rowTraces, length := k.traces(t.rows, t.X, t.Stride, 1, t)
 	laneTraces, _ := k.traces(width, t.Y, 1, lanes, t)
-	for index, product := range products {
-		a, b := rowTraces[index/width*length:], laneTraces[index%width*length:]
-		r := response{value: k.bias + gain*product, uv: gain, weight: gain * product, bias: k.bias}
-		for l := 0; l < k.depth*traceStep; l += traceStep {
-			value, dc, da, db := k.layer(r.value, a[l], b[l])
-			value, dc, da, db = k.weight*value, k.weight*dc, k.weight*da, k.weight*db
-			r.value, r.uv, r.uu, r.vv = k.bias+value, dc*r.uv, dc*r.uu+da*a[l+1], dc*r.vv+db*b[l+1]
-			r.weight = value + dc*r.weight + da*a[l+2] + db*b[l+2]
-			r.bias = k.bias + dc*r.bias + da*a[l+3] + db*b[l+3]
+	k.products(dst, t)
+	for i := range d.uv {
+		d.uv[i], d.uu[i], d.vv[i], d.weight[i], d.bias[i] = gain, 0, 0, gain*dst[i], k.bias
+	}
+	simd.Affine(dst, dst, gain, k.bias)
+	for l := 0; l < k.depth*traceStep; l += traceStep {
+		for row := range t.rows {
+			for r := range width {
+				i, a, b := row*width+r, rowTraces[row*length+l:], laneTraces[r*length+l:]
+				value, dc, da, db := k.layer(dst[i], a[0], b[0])
+				value, dc, da, db = k.weight*value, k.weight*dc, k.weight*da, k.weight*db
+				if dst[i] = k.bias + value; d.uv != nil {
+					d.uv[i], d.uu[i], d.vv[i] = dc*d.uv[i], dc*d.uu[i]+da*a[1], dc*d.vv[i]+db*b[1]
+					d.weight[i] = value + dc*d.weight[i] + da*a[2] + db*b[2]
+					d.bias[i] = k.bias + dc*d.bias[i] + da*a[3] + db*b[3]
+				}
+			}
 		}
-		visit(index, r)
 	}
 }
 
 func (k *network) values(dst []float64, t tile, factor float64) {
-	k.eachPair(t, func(i int, r response) { dst[i] = factor * r.value })
+	k.forward(dst, slopes{}, t)
+	multiply(dst, factor)
 }
 
 func (k *network) diagonal(dst []float64, t tile) {
@@ -98,18 +113,17 @@ func (k *network) diagonal(dst []float64, t tile) {
 
 func (k *network) derive(out derivatives, w []float64, t tile, factor float64) float64 {
 	defer t.release(t.used)
-	uv, uu, vv := t.buffer(), t.buffer(), t.buffer()
-	var sum, weight, bias float64
-	k.eachPair(t, func(i int, r response) {
-		uv[i], uu[i], vv[i] = w[i]*r.uv, w[i]*r.uu, w[i]*r.vv
-		sum, weight, bias = sum+w[i]*r.value, weight+w[i]*r.weight, bias+w[i]*r.bias
-	})
+	value, d := t.buffer(), slopes{t.buffer(), t.buffer(), t.buffer(), t.buffer(), t.buffer()}
+	k.forward(value, d, t)
 	if out.params != nil {
-		out.params[k.lengths] += factor * weight
+		out.params[k.lengths] += factor * simd.Dot(w, d.weight)
 		if k.bias != 0 {
-			out.params[k.lengths+1] += factor * bias
+			out.params[k.lengths+1] += factor * simd.Dot(w, d.bias)
 		}
 	}
-	k.chain(out, uv, uu, vv, t, factor)
-	return factor * sum
+	for _, slope := range [][]float64{d.uv, d.uu, d.vv} {
+		simd.Mul(slope, slope, w)
+	}
+	k.chain(out, d.uv, d.uu, d.vv, t, factor)
+	return factor * simd.Dot(w, value)
 }

@@ -247,7 +247,8 @@ func (p *parser) value(want string) float64 {
 	if p.accept("_") {
 		return 0
 	}
-	start, v := p.start, p.number(want)
+	start := p.start
+	v := p.number(want)
 	if v <= 0 {
 		p.fail(start, fmt.Errorf("%v is not positive; write _ to leave a number out", v))
 	}

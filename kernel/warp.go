@@ -39,48 +39,48 @@ func (f curve) apply(x, speed, tangent []float64, s *scratch) {
 		return
 	}
 	defer s.release(s.used)
-	u, beyond, rise, slope := s.take(len(x)), s.take(len(x)), s.take(len(x)), s.take(len(x))
-	simd.Affine(beyond, x, 1, -f.origin)
-	simd.Affine(u, beyond, 1/f.span, 0)
-	clear(beyond)
+	raw, u, rise, m := s.take(len(x)), s.take(len(x)), s.take(len(x)), s.take(len(x))
+	simd.Affine(raw, x, 1, -f.origin)
+	simd.Affine(u, raw, 1/f.span, 0)
+	outside := false
 	for i, v := range u {
-		if v < 0 {
-			u[i], beyond[i] = 0, v
-		} else if v > 1 {
-			u[i], beyond[i] = 1, v-1
+		if v < 0 || v > 1 {
+			u[i], outside = min(max(v, 0), 1), true
 		}
 	}
-	steepest := 1.0 // f′(0)
+	steepest := 1.0 // f′(0), which is eᵃ·f′(1)
 	if f.a > 0 {
 		steepest = f.b / f.a
 		simd.Log1p(rise, u, f.b)
-		multiply(rise, 1/f.a)
+		simd.Affine(x, rise, f.span/f.a, f.origin)
 	}
-	simd.Affine(slope, u, f.b/steepest, 1/steepest)
-	simd.Div(slope, ones[:len(x)], slope)
-	simd.Mul(beyond, beyond, slope)
 	if speed != nil {
-		simd.Mul(speed, speed, slope)
+		simd.Affine(m, u, f.a, 1/steepest)
+		simd.Div(speed, speed, m)
 	}
-	if tangent != nil {
-		// With m = eᵃu/(1 + b·u), ∂f/∂a = (m - f)/a and ∂log f′/∂a = eᵃ/b - 1/a - m.
-		// Both cancel for a small a, where their series take over.
-		m, lead := slope, 0.5+f.a/12
-		simd.MulQuadratic(m, slope, u, 0, (1+f.b)/steepest, 0)
-		if f.a < 1e-5 {
-			simd.MulQuadratic(tangent, u, u, 0.5+f.a/3, -0.5-f.a, 2*f.a/3)
-		} else {
-			lead = 1 + 1/f.b - 1/f.a
-			simd.Affine(tangent, m, 1/f.a, 0)
-			simd.AddScaled(tangent, rise, -1/f.a)
+	// With m = eᵃu/(1 + b·u), ∂f/∂a = (m - f)/a and ∂log f′/∂a = lead - m. Both
+	// cancel for a small a, where their series take over. Seen from the other
+	// end, a and span change sign together.
+	width, lead := math.Abs(f.span), 0.5+f.a/12
+	if tangent != nil && f.a < 1e-5 {
+		simd.MulQuadratic(tangent, u, u, width*(0.5+f.a/3), width*(-0.5-f.a), width*2*f.a/3)
+	} else if tangent != nil {
+		lead = 1 + 1/f.b - 1/f.a
+		simd.Affine(m, u, f.b/(1+f.b), 1/(1+f.b))
+		simd.Div(tangent, u, m)
+		simd.AddScaled(tangent, rise, -1/f.a)
+		multiply(tangent, width/f.a)
+	}
+	for i := 0; outside && i < len(x); i++ {
+		if end := u[i]; end == 0 || end == 1 { // m is the same as u at the ends
+			beyond := (raw[i]/f.span - end) * steepest / (1 + f.b*end)
+			if f.a > 0 {
+				x[i] += f.span * beyond
+			}
+			if tangent != nil {
+				tangent[i] += width * beyond * (lead - end)
+			}
 		}
-		simd.Affine(m, m, -1, lead)
-		simd.AddMul(tangent, beyond, m)
-		multiply(tangent, math.Abs(f.span)) // from the other end, both a and span change sign
-	}
-	if f.a > 0 {
-		simd.AddScaled(rise, beyond, 1)
-		simd.Affine(x, rise, f.span, f.origin)
 	}
 }
 
