@@ -1,0 +1,196 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/krige-go/krige/chol"
+	"github.com/krige-go/krige/internal/scratch"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// Dense is the exact solver for any kernel: Ky = L·Lᵀ.
+type Dense struct{}
+
+// A DensePosterior holds one triangle.
+type DensePosterior struct {
+	Problem
+	Factor  *chol.Factor
+	weights [][]float64 // Ky⁻¹ times each target
+	gram    *mat.Dense
+	logDet  float64
+}
+
+// affordTriangles checks that this many triangles fit the memory limit.
+func (p *Problem) affordTriangles(count float64) error {
+	n := float64(p.Rows())
+	return p.Afford(count*4*n*n, "dense", "use WithSolver(Sparse(m)) or WithSolver(Iterative())")
+}
+
+func (Dense) Name() string { return "dense" }
+
+func (Dense) Condition(ctx context.Context, p Problem, spare Posterior) (Posterior, error) {
+	triangles := 1.0
+	if p.Learning {
+		triangles = 2
+	}
+	if err := p.affordTriangles(triangles); err != nil {
+		return nil, err
+	}
+	factor := chol.New(chol.WithWorkers(p.Workers))
+	if old, ok := spare.(*DensePosterior); ok {
+		factor = old.Factor
+	}
+	if err := Factorize(ctx, factor, &p); err != nil {
+		return nil, err
+	}
+	return FromFactor(p, factor), nil
+}
+
+// Factorize makes f the factor of Ky, with the kernel writing straight into its panels.
+func Factorize(ctx context.Context, f *chol.Factor, p *Problem) error {
+	n, cols := p.X.Dims()
+	diagonal, views := make([]float64, n), make([][2]mat.Dense, simd.Panels(n))
+	err := f.Fill(ctx, n, func(row int, panel *mat.Dense) {
+		end, count := panel.Dims()
+		v := &views[row/simd.Width]
+		v[0], v[1] = *p.X.View(0, 0, end, cols), *p.X.View(row, 0, count, cols)
+		kernel.Matrix(panel, p.Kernel, &v[0], &v[1])
+		for i := row; i < end; i++ {
+			diagonal[i] = panel.At(i, i-row) + p.NoiseAt(i)
+			panel.Set(i, i-row, diagonal[i])
+		}
+	})
+	if pivot := (*chol.PivotError)(nil); errors.As(err, &pivot) {
+		return CheckPivot(pivot.Index, n, pivot.Value, 0)
+	}
+	for i := 0; i < n && err == nil; i++ {
+		err = CheckPivot(i, n, f.At(i, i)*f.At(i, i), diagonal[i])
+	}
+	return err
+}
+
+// CheckPivot returns an error unless a pivot, among n, stands clear of the
+// rounding error in its diagonal element. Being positive is no proof.
+func CheckPivot(row, n int, pivot, diagonal float64) error {
+	switch {
+	case math.IsNaN(pivot) || math.IsInf(pivot, 0):
+		return fmt.Errorf("gpr: the kernel is %w at x[%d]", ErrNotFinite, row)
+	case pivot <= float64(n+8)*0x1p-52*diagonal:
+		return fmt.Errorf("gpr: %w at x[%d]", ErrSingular, row)
+	}
+	return nil
+}
+
+// FromFactor solves p in O(n²), given the factor of its Ky.
+func FromFactor(p Problem, f *chol.Factor) *DensePosterior {
+	d := &DensePosterior{Problem: p, Factor: f, logDet: f.LogDet(), weights: make([][]float64, len(p.Targets))}
+	for t, target := range p.Targets {
+		d.weights[t] = f.ForwardVec(nil, target)
+	}
+	d.gram = Gram(d.weights, d.weights)
+	for _, w := range d.weights {
+		f.BackwardVec(w, w)
+	}
+	return d
+}
+
+func (d *DensePosterior) Name() string { return "dense" }
+
+func (d *DensePosterior) Evidence() (*mat.Dense, float64) { return d.gram, d.logDet }
+
+func (d *DensePosterior) Gradient(ctx context.Context, mix []float64) ([]float64, error) {
+	if err := d.affordTriangles(2); err != nil {
+		return nil, err
+	}
+	alpha := Mix(d.weights, mix)
+	grad, trace, err := Contract(ctx, d.Factor, d.Kernel, d.X, func(row int, panel *mat.Dense) {
+		// W = (ααᵀ - Ky⁻¹)/2
+		end, _ := panel.Dims()
+		outer, own := scratch.Get(end*simd.Width), simd.Lanes{}
+		defer outer.Release()
+		simd.Affine(own[:end-row], alpha[row:], 0.5, 0)
+		simd.Products(outer.Data, simd.Pairs{X: alpha, Stride: 1, Y: own[:]}, []float64{0})
+		simd.AddScaled(outer.Data, Whole(panel), -0.5)
+		copy(Whole(panel), outer.Data)
+	})
+	return append(grad, d.Noise*trace), err
+}
+
+// Contract returns Σ W_ij ∂k(x_i, x_j)/∂log θ for each of k's parameters, and the
+// trace of W. Weigh turns each panel of f's inverse into that panel of the
+// symmetric W, so no matrix is ever stored for a parameter.
+func Contract(ctx context.Context, f *chol.Factor, k kernel.Kernel, x *mat.Dense, weigh func(row int, panel *mat.Dense)) (grad []float64, trace float64, err error) {
+	n, cols := x.Dims()
+	params := len(kernel.Params(k))
+	parts := mat.New(simd.Panels(n), params+1) // apart, to be added in a fixed order
+	views := make([][2]mat.Dense, simd.Panels(n))
+	err = f.InversePanels(ctx, func(row int, panel *mat.Dense) {
+		weigh(row, panel)
+		end, count := panel.Dims()
+		part, v := parts.Row(row/simd.Width), &views[row/simd.Width]
+		for r := range count {
+			part[params] += panel.At(row+r, r)
+		}
+		mirrored := Whole(panel)[:row*simd.Width] // these stand for the upper triangle too
+		simd.Affine(mirrored, mirrored, 2, 0)
+		v[0], v[1] = *x.View(0, 0, end, cols), *x.View(row, 0, count, cols)
+		kernel.AddGradient(part[:params], k, panel, &v[0], &v[1])
+	})
+	sum := make([]float64, params+1)
+	for p := range views {
+		simd.AddScaled(sum, parts.Row(p), 1)
+	}
+	return sum[:params], sum[params], err
+}
+
+// Predict takes the variance as k** - |L⁻¹k*|²: an inverse would lose its digits.
+func (d *DensePosterior) Predict(means, variances []float64, x *mat.Dense) error {
+	if variances == nil {
+		Means(means, d.Kernel, d.X, d.weights, x, d.Workers)
+		return nil
+	}
+	kernel.Diagonal(variances, d.Kernel, x)
+	m, cols := x.Dims()
+	if m == 1 {
+		b := MeansAt(means, d.Kernel, d.X, d.weights, x)
+		defer b.Release()
+		variances[0] -= simd.Dot(d.Factor.ForwardVec(b.Data, b.Data), b.Data)
+		return nil
+	}
+	clear(means)
+	return d.Factor.ForwardPanels(context.Background(), m, func(i int, panel *mat.Dense) {
+		kernel.Matrix(panel, d.Kernel, d.X, x.View(i, 0, min(simd.Width, m-i), cols))
+		AddMeans(means[i*len(d.weights):], panel, d.weights, 0)
+	}, func(i int, panel *mat.Dense) {
+		var sum simd.Lanes
+		simd.AddDots(&sum, Whole(panel), Whole(panel))
+		for r, s := range sum[:min(simd.Width, m-i)] {
+			variances[i+r] -= s
+		}
+	})
+}
+
+func (d *DensePosterior) Expansion() (*mat.Dense, [][]float64, error) { return d.X, d.weights, nil }
+
+func (d *DensePosterior) Solve(b *mat.Dense) (*mat.Dense, error) { return d.Factor.Solve(nil, b), nil }
+
+func (d *DensePosterior) LeaveOneOut() ([][]float64, []float64, error) {
+	return d.weights, d.Factor.InverseDiagonal(), nil
+}
+
+// Explained returns bᵀP·b, for the P of Posterior.Solve. It may overwrite b.
+func Explained(p Posterior, b *mat.Dense) (*mat.Dense, error) {
+	if d, ok := p.(*DensePosterior); ok { // half the solve is enough
+		return mat.Mul(nil, mat.Transpose(nil, d.Factor.Forward(b, b)), b), nil
+	}
+	solved, err := p.Solve(b)
+	if err != nil {
+		return nil, err
+	}
+	return mat.Mul(nil, mat.Transpose(nil, b), solved), nil
+}

@@ -1,0 +1,150 @@
+package gpr
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/chol"
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/mat"
+)
+
+// A trend is a mean, restated on some data so that nothing large cancels: its
+// basis is orthogonal there, and y's least-squares fit counts as known. That
+// changes no result, but keeps the digits of timestamps and large offsets.
+type trend struct {
+	infer.Mean
+	terms   int         // in the caller's basis
+	kept    []int       // which of them the data can tell apart
+	steps   [][]float64 // kept term j loses steps[j][i] times each earlier one, then is divided by steps[j][j]
+	offsets []float64   // y's coefficients on the result
+}
+
+// newTrend returns the trend and the solver's targets.
+func newTrend(mean infer.Mean, x *mat.Dense, y []float64) (*trend, [][]float64, error) {
+	n, cols := x.Dims()
+	t := &trend{Mean: mean, terms: mean.Terms(cols)}
+	if t.terms > n && mean.Trend == infer.Custom {
+		return nil, nil, fmt.Errorf("gpr: the mean has %d basis functions, but there are only %d rows", t.terms, n)
+	}
+	raw, residual, basis := mat.New(t.terms, n), make([]float64, n), make([]float64, t.terms)
+	for i := range n {
+		known := mean.At(basis, x.Row(i))
+		residual[i] = y[i] - known
+		for j, v := range basis {
+			raw.Row(j)[i] = v
+			known += 0 * v
+		}
+		if !infer.Finite(known) {
+			return nil, nil, fmt.Errorf("gpr: the mean function %q is not finite at x[%d]", mean.Name, i)
+		}
+	}
+	targets := [][]float64{residual}
+	for j := range t.terms {
+		h := raw.Row(j)
+		if mean.Trend == infer.Linear && j > 0 && slices.Min(h) == slices.Max(h) {
+			continue
+		}
+		before := rootMeanSquare(h)
+		step := orthogonalize(h, targets[1:])
+		after := rootMeanSquare(h)
+		if !(after > 1e-14*before) || len(targets) > n {
+			return nil, nil, fmt.Errorf("gpr: on these %d rows, basis function %d of the mean is a combination of those before it", n, j)
+		}
+		simd.Affine(h, h, 1/after, 0)
+		t.kept, t.steps, targets = append(t.kept, j), append(t.steps, append(step, after)), append(targets, h)
+	}
+	t.offsets = orthogonalize(residual, targets[1:])
+	return t, targets, nil
+}
+
+// orthogonalize takes from v its part along each column, whose mean square is 1,
+// and returns how much. The second pass removes the first one's rounding.
+func orthogonalize(v []float64, columns [][]float64) []float64 {
+	taken := make([]float64, len(columns))
+	for range 2 {
+		for i, column := range columns {
+			total := taken[i] + simd.Dot(v, column)/float64(len(v))
+			simd.AddScaled(v, column, taken[i]-total) // exactly what total records
+			taken[i] = total
+		}
+	}
+	return taken
+}
+
+func rootMeanSquare(v []float64) float64 {
+	largest := max(slices.Max(v), -slices.Min(v))
+	if largest > 1e-100 && largest < 1e100 {
+		return math.Sqrt(simd.Dot(v, v) / float64(len(v)))
+	}
+	norm := 0.0 // the squares would overflow or vanish
+	for _, x := range v {
+		norm = math.Hypot(norm, x)
+	}
+	return norm / math.Sqrt(float64(len(v)))
+}
+
+// at returns the known part at x, and the orthogonal basis there in work, which
+// must hold t.terms numbers.
+func (t *trend) at(work, x []float64) (known float64, basis []float64) {
+	known, basis = t.At(work[:t.terms], x), work[:len(t.kept)]
+	for j, step := range t.steps {
+		v := work[t.kept[j]]
+		for i, h := range basis[:j] {
+			v -= step[i] * h
+		}
+		basis[j] = v / step[j]
+		known += t.offsets[j] * basis[j]
+	}
+	return known, basis
+}
+
+// A gls is the trend's generalised least-squares estimate β, with H for its basis.
+type gls struct {
+	mix    []float64    // 1 and then -β: the mix of the targets that the process explains
+	factor *chol.Factor // of HᵀKy⁻¹H, the inverse of β's covariance; nil with no trend
+	misfit float64      // (y - Hβ)ᵀKy⁻¹(y - Hβ)
+}
+
+func newGLS(gram *mat.Dense) (gls, error) {
+	size, _ := gram.Dims()
+	g := gls{mix: make([]float64, size), misfit: gram.At(0, 0)}
+	if g.mix[0] = 1; size > 1 {
+		var err error
+		if g.factor, err = chol.Factorize(gram.View(1, 1, size-1, size-1)); err != nil {
+			return g, fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular)
+		}
+		beta := g.factor.SolveVec(g.mix[1:], gram.Row(0)[1:])
+		simd.Affine(beta, beta, -1, 0)
+		g.misfit = simd.Dot(g.mix, gram.Row(0))
+	}
+	if !infer.Finite(g.misfit) {
+		return g, fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)
+	}
+	return g, nil
+}
+
+// mean returns the latent mean, given the trend at a point and the solver's mean
+// there for each target. It leaves in basis the part of it that the data's own
+// basis does not predict.
+func (g *gls) mean(known float64, basis, means []float64) float64 {
+	sum := means[0]
+	for j := range basis {
+		basis[j] -= means[1+j]
+		sum -= g.mix[1+j] * basis[j]
+	}
+	return known + sum
+}
+
+// variance returns what β's uncertainty adds, given what mean left in basis. It
+// whitens that, so that the dot product of two is their covariance.
+func (g *gls) variance(basis []float64) (sum float64) {
+	if g.factor != nil {
+		for _, v := range g.factor.ForwardVec(basis, basis) {
+			sum += v * v
+		}
+	}
+	return sum
+}
