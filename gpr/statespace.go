@@ -1,6 +1,47 @@
 package gpr
 
-import "github.com/krige-go/krige/gpr/internal/infer"
+import (
+	"context"
+	"math"
+
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/statespace"
+)
+
+// StateSpace is the exact solver for a series. It takes O(n) time and memory, and
+// O(log n) time for a prediction. The kernel must read one column, and be made of
+// sums and products of constants and of Matérn, periodic and cosine kernels. The
+// rows may be in any order. The default solver uses it wherever it pays.
+func StateSpace() Solver { return Solver{statespace.Solver{}} }
 
 // exact is the default solver.
-var exact infer.Solver = infer.Dense{}
+var exact infer.Solver = cheapest{}
+
+func init() {
+	for _, s := range []infer.Solver{exact, statespace.Solver{}} {
+		restorers[s.Name()] = stateless(s)
+	}
+}
+
+// cheapest gives each problem to the exact solver that suits it.
+type cheapest struct{}
+
+func (cheapest) Name() string { return "exact" }
+
+func (cheapest) Condition(ctx context.Context, p infer.Problem, spare infer.Posterior) (infer.Posterior, error) {
+	if favoursStateSpace(&p) {
+		return statespace.Solver{}.Condition(ctx, p, spare)
+	}
+	return infer.Dense{}.Condition(ctx, p, spare)
+}
+
+// favoursStateSpace compares the nanoseconds that a point costs each solver, as
+// BenchmarkSeriesCrossover measures them. Under 256 rows the dense solver makes
+// predictions faster whatever the kernel, and its factor costs next to nothing.
+func favoursStateSpace(p *infer.Problem) bool {
+	n := float64(p.Rows())
+	if 8*n*n > float64(min(p.Memory, math.MaxInt)) { // no room for a dense gradient
+		return statespace.Cost(p) < math.Inf(1)
+	}
+	return n >= 256 && statespace.Cost(p) < n+n*n/400
+}
