@@ -29,6 +29,7 @@ type Model struct {
 	gls       gls
 	constant  float64 // of the log likelihood
 	report    Report
+	metadata  []byte // the caller's
 }
 
 // New returns the textbook posterior: zero mean, the kernel and the noise as
