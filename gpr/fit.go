@@ -14,32 +14,37 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// WithKernel gives Fit a kernel to learn. A number in it is a start, unless it
-// is marked fixed, and what it leaves out comes from the data.
-func WithKernel(k kernel.Kernel) Option {
-	return option.New("WithKernel", func(s *option.Set) error {
-		if s.Kernel = k; k == nil {
-			return errors.New("the kernel is nil")
-		}
-		return nil
-	})
-}
-
-// WithNoiseVariance tells Fit the noise, so that it is not learned.
-func WithNoiseVariance(variance float64) Option {
-	return option.New("WithNoiseVariance", func(s *option.Set) error { s.Noise = &variance; return checkVariance(variance) })
-}
-
-// WithMaximumLikelihood makes Fit drop its weak priors.
-func WithMaximumLikelihood() Option {
-	return option.New("WithMaximumLikelihood", func(s *option.Set) error { s.MaximumLikelihood = true; return nil })
-}
-
 // Fit learns a constant mean, the kernel's parameters and the noise from raw
-// data. The default kernel is Matérn 5/2 with a length for each column. If ctx is
+// data. The default kernel is Matérn 5/2 with a length for each column. Shifting
+// or rescaling a column, or y, changes only the units of the answer. If ctx is
 // cancelled, Fit returns its error.
 func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
-	set, err := option.Collect("gpr.Fit", opts, option.Resources, option.Modelling, option.Learning, []string{"WithNoiseVariance"})
+	l, err := newLearner("gpr.Fit", x, y, opts)
+	if err != nil {
+		return nil, err
+	}
+	best, err := l.fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.all.adopt(ctx, best)
+}
+
+// A learner holds the data of one call to Fit or Search, as prepared models.
+type learner struct {
+	set      *option.Set
+	all      *Model
+	distinct *Model // the rows to learn from
+}
+
+// An estimate is all that is learned about a model.
+type estimate struct {
+	learn.Result
+	warp warp
+}
+
+func newLearner(call string, x *mat.Dense, y []float64, opts []Option) (*learner, error) {
+	set, err := option.Collect(call, opts, option.Resources, option.Modelling, option.Learning, []string{"WithNoiseVariance", "WithWarmStart"})
 	if err != nil {
 		return nil, err
 	}
@@ -47,34 +52,169 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model
 	if err != nil {
 		return nil, err
 	}
-	return m.learn(ctx, set)
+	if set.Warm != nil && set.Warm.Columns != m.columns {
+		return nil, fmt.Errorf("%s: WithWarmStart: x has %d columns, but the model has %d", call, m.columns, set.Warm.Columns)
+	}
+	l := &learner{set, m, m}
+	if m.noiseKnown = set.Noise != nil; m.noiseKnown {
+		m.problem.Noise = *set.Noise
+	} else if !set.MaximumLikelihood {
+		l.distinct = m.withoutCopies()
+	}
+	m.report.Copies = len(m.y) - len(l.distinct.y)
+	return l, nil
 }
 
-// learn returns a solved copy of a prepared model, with the best parameters.
-func (m Model) learn(ctx context.Context, set *option.Set) (*Model, error) {
+// mayWarp reports whether nothing is stated in the units of y, which a warp would change.
+func (l *learner) mayWarp() bool {
+	return !l.all.noiseKnown && l.set.PointNoise == nil && l.all.trend.Trend == infer.Constant
+}
+
+// fit learns what the options ask for. With an error, it returns what Maximize does.
+func (l *learner) fit(ctx context.Context) (estimate, error) {
+	k, w, warm := l.set.Kernel, warp{}, l.set.Warm
+	if warm != nil && k == nil {
+		if k = warm.Kernel; l.mayWarp() {
+			w = warp{warm.WarpCenter, warm.WarpWidth}
+		}
+	}
+	m, err := l.distinct.warped(w)
+	if err != nil {
+		return estimate{}, err
+	}
+	plan, err := m.plan(k)
+	if err != nil {
+		return estimate{}, err
+	}
+	if warm != nil {
+		earlier, err := m.plan(warm.Kernel)
+		if err != nil {
+			return estimate{}, err
+		}
+		if !m.noiseKnown {
+			noise := &earlier.Variables[len(earlier.Variables)-1]
+			noise.Start = noise.Log(warm.Noise)
+		}
+		plan.Follow(earlier.Variables)
+	}
+	plan.FindPeriods(m.problem.X, m.problem.Targets[0])
+	plan.Floor = m.floor()
+	return m.learn(ctx, *l.set, plan)
+}
+
+// warped returns a prepared model with this warp of y.
+func (m Model) warped(w warp) (*Model, error) {
+	if m.warp == w {
+		return &m, nil
+	}
+	m.warp = w
+	return &m, m.observe(m.y, m.trend.Mean)
+}
+
+// adopt solves a prepared model with an estimate's parameters.
+func (m *Model) adopt(ctx context.Context, e estimate) (*Model, error) {
+	m, err := m.warped(e.warp)
+	if err != nil {
+		return nil, err
+	}
+	m.report.Stop, m.report.Evaluations, m.report.AtBound = e.Stop, e.Evaluations, e.AtBound
+	return m.at(ctx, e.Kernel, e.Extras, nil)
+}
+
+// at solves a prepared model with this kernel and, unless it is known, noise.
+func (m Model) at(ctx context.Context, k kernel.Kernel, noise []float64, spare infer.Posterior) (*Model, error) {
+	if m.problem.Kernel = k; !m.noiseKnown {
+		m.problem.Noise = noise[0]
+	}
+	return m.condition(ctx, spare)
+}
+
+// plan returns what there is to learn in k and the noise.
+func (m *Model) plan(k kernel.Kernel) (*learn.Plan, error) {
 	variance, err := m.spread()
 	if err != nil {
 		return nil, err
 	}
-	plan, err := learn.NewPlan(set.Kernel, m.problem.X, variance)
-	if err != nil {
-		return nil, err
-	}
-	if m.noiseKnown = set.Noise != nil; m.noiseKnown {
-		m.problem.Noise = *set.Noise
-	} else {
+	plan, err := learn.NewPlan(k, m.problem.X, variance)
+	if err == nil && !m.noiseKnown {
 		plan.Variables = append(plan.Variables, learn.Noise(variance))
 	}
-	var spare infer.Posterior
-	at := func(k kernel.Kernel, noise []float64) (*Model, error) {
-		if m.problem.Kernel = k; !m.noiseKnown {
-			m.problem.Noise = noise[0]
-		}
-		return m.condition(ctx, spare)
+	return plan, err
+}
+
+// floor returns a log likelihood a little above that of pure noise.
+func (m *Model) floor() float64 {
+	sd := rootMeanSquare(m.problem.Targets[0])
+	if sd == 0 {
+		return math.Inf(-1)
 	}
+	return m.constant - float64(len(m.y))*(math.Log(sd)+0.5-0.02) + 3
+}
+
+// learn carries out a plan. Many rows are first learned from a sample, whose
+// optimum and curvature leave only a few steps to take on them all.
+func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (best estimate, err error) {
+	best.warp = m.warp
+	rows := float64(len(m.y))
+	stage := func(m *Model) {
+		before := best.Evaluations
+		var found learn.Result
+		if found, err = m.maximize(ctx, &set, plan); found.Kernel != nil {
+			best.Result = found
+			best.Evaluations += before
+			plan.Follow(found.Variables)
+			plan.Floor, plan.Memory, set.Restarts = math.Inf(-1), found.Memory.Times(rows/float64(len(m.y))), 0
+		}
+	}
+	if sample := m.sample(); sample != m {
+		if err := m.affordable(ctx, plan); err != nil {
+			return best, err
+		}
+		if !math.IsInf(plan.Floor, -1) {
+			plan.Floor = sample.floor()
+		}
+		stage(sample)
+	}
+	if err == nil {
+		stage(m)
+	}
+	if _, ok := m.solver.(settler); ok && err == nil {
+		stage(m)
+	}
+	return best, err
+}
+
+// affordable solves all the rows once, so that a solver that refuses them does so
+// before any time is spent on a sample.
+func (m Model) affordable(ctx context.Context, plan *learn.Plan) error {
 	m.problem.Learning = true
-	best, err := plan.Maximize(ctx, set, len(m.y), func(k kernel.Kernel, noise []float64) (float64, []float64, error) {
-		trial, err := at(k, noise)
+	k, noise := plan.First()
+	if _, err := m.at(ctx, k, noise, nil); !errors.Is(err, infer.ErrSingular) && !errors.Is(err, infer.ErrNotFinite) {
+		return err
+	}
+	return nil
+}
+
+// A settler is a solver that makes choices, such as inducing points, to suit the
+// kernel. They are frozen during a climb, so that the objective is smooth.
+type settler interface {
+	Settle(p infer.Problem) (infer.Solver, error)
+}
+
+func (m Model) maximize(ctx context.Context, set *option.Set, plan *learn.Plan) (learn.Result, error) {
+	m.problem.Learning = true
+	chooser, unsettled := m.solver.(settler)
+	var spare infer.Posterior
+	return plan.Maximize(ctx, set, len(m.y), func(k kernel.Kernel, noise []float64) (float64, []float64, error) {
+		if unsettled {
+			m.problem.Kernel = k
+			settled, err := chooser.Settle(m.problem)
+			if err != nil {
+				return 0, nil, err
+			}
+			m.solver, unsettled = settled, false
+		}
+		trial, err := m.at(ctx, k, noise, spare)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -82,22 +222,16 @@ func (m Model) learn(ctx context.Context, set *option.Set) (*Model, error) {
 		grad, err := trial.posterior.Gradient(ctx, trial.gls.mix)
 		return trial.LogLikelihood(), grad, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	m.problem.Learning = false
-	m.report = Report{Stop: best.Stop, Evaluations: best.Evaluations, AtBound: best.AtBound}
-	return at(best.Kernel, best.Extras)
 }
 
 // spread returns the variance of y about its mean, which is the unit of every
-// variance in a fit. If y is constant to rounding, the unit is 1.
+// variance in a fit. If y is constant to rounding, the unit is the known noise, or 1.
 func (m *Model) spread() (float64, error) {
 	z, _ := m.warp.applyAll(m.y)
 	sd := rootMeanSquare(m.problem.Targets[0])
 	switch {
 	case sd <= 0x1p-50*rootMeanSquare(z):
-		return 1, nil
+		return cmp.Or(m.problem.NoiseAt(0), 1), nil
 	case !(math.Abs(math.Log10(sd)) < 100):
 		return 0, fmt.Errorf("gpr: y varies by %.3g, and its variances would overflow or vanish: rescale it to between 1e-100 and 1e100", sd)
 	}

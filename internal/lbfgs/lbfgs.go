@@ -19,6 +19,21 @@ type Settings struct {
 	Tolerance   float64 // a fall in value that is too small to pursue
 	MaxStep     float64 // in any coordinate
 	Evaluations int
+	Memory      Memory // nil, or that of a search of a similar function
+}
+
+// A Memory is what a search knows of the curvature: changes in x and in the
+// gradient, oldest first.
+type Memory [][2][]float64
+
+// Times returns the memory for a multiple of the function.
+func (m Memory) Times(factor float64) (scaled Memory) {
+	for _, step := range m {
+		change := slices.Clone(step[1])
+		simd.Affine(change, change, factor, 0)
+		scaled = append(scaled, [2][]float64{step[0], change})
+	}
+	return scaled
 }
 
 // A Stop is why a search ended.
@@ -36,13 +51,14 @@ type Result struct {
 	Value       float64
 	Evaluations int
 	Stop        Stop
+	Memory      Memory
 }
 
 // ErrStart means that the function is not finite at the start.
 var ErrStart = errors.New("the objective is not finite at the start")
 
-// memory is generous, since a step here costs far less than an evaluation.
-const memory = 40
+// remembered is generous, since a step here costs far less than an evaluation.
+const remembered = 40
 
 type point struct {
 	x, grad []float64
@@ -53,12 +69,12 @@ type search struct {
 	Settings
 	f           Func
 	evaluations int
-	steps       [][2][]float64 // changes in x and in the gradient, oldest first
 }
 
 // Minimize searches from start, which it first moves inside the bounds.
 func Minimize(f Func, start []float64, settings Settings) (Result, error) {
 	s := search{Settings: settings, f: f}
+	s.Memory = slices.Clip(s.Memory)
 	at, err := s.try(start, 0, start)
 	if err != nil {
 		return Result{}, err
@@ -80,14 +96,14 @@ func Minimize(f Func, start []float64, settings Settings) (Result, error) {
 		if fall = at.value - next.value; fall > 0 {
 			s.remember(at, next)
 			at = next
-		} else if len(s.steps) > 0 {
-			s.steps = nil // try straight downhill
+		} else if len(s.Memory) > 0 {
+			s.Memory = nil // try straight downhill
 		} else {
 			stop = Stalled
 			break
 		}
 	}
-	return Result{at.x, at.value, s.evaluations, stop}, nil
+	return Result{at.x, at.value, s.evaluations, stop, s.Memory}, nil
 }
 
 // try evaluates at x + step·direction, within the bounds. Failure is +Inf.
@@ -119,7 +135,7 @@ func (s *search) direction(at point) []float64 {
 	d := free(at.grad)
 	scale := 1 / max(1, math.Sqrt(simd.Dot(d, d)))
 	var undo []func()
-	for _, step := range slices.Backward(s.steps) {
+	for _, step := range slices.Backward(s.Memory) {
 		dx, dg := free(step[0]), free(step[1])
 		curvature, size := simd.Dot(dx, dg), simd.Dot(dg, dg)
 		if !(curvature > 1e-10*size) {
@@ -172,7 +188,7 @@ func (s *search) advance(at point, direction []float64) (point, error) {
 }
 
 func (s *search) remember(from, to point) {
-	s.steps = append(s.steps[max(0, len(s.steps)+1-memory):], [2][]float64{difference(to.x, from.x), difference(to.grad, from.grad)})
+	s.Memory = append(s.Memory[max(0, len(s.Memory)+1-remembered):], [2][]float64{difference(to.x, from.x), difference(to.grad, from.grad)})
 }
 
 func difference(a, b []float64) []float64 {

@@ -5,7 +5,9 @@ package learn
 import (
 	"cmp"
 	"math"
+	"slices"
 
+	"github.com/krige-go/krige/internal/lbfgs"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -21,7 +23,20 @@ type Variable struct {
 	Center, Spread   float64
 
 	min, max float64 // the caller's bounds, or 0
+	natural  float64 // if Start was given, what it would have been
+	given    bool
+	role     role
 }
+
+// A role is what a variable does, in terms that carry from one kernel to another.
+type role struct {
+	kind   kernel.Kind
+	column int // the only one that it concerns, or -1
+	rank   int // how many variables before it have the same kind and column
+}
+
+// noiseKind is the kind of no kernel's parameter.
+const noiseKind kernel.Kind = -1
 
 // shapes holds the defaults for each kind of parameter. The priors are weak:
 // they settle what the data leaves open, such as an irrelevant column's length.
@@ -35,7 +50,10 @@ var shapes = map[kernel.Kind]Variable{
 
 // Noise returns the variable for the noise on a target of this variance.
 func Noise(variance float64) Variable {
-	return Variable{Name: "noise", Scale: variance, Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Center: -4, Spread: 4}
+	return Variable{
+		Name: "noise", Scale: variance, Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Center: -4, Spread: 4,
+		role: role{kind: noiseKind},
+	}
 }
 
 // ignored is the length of a constant column: the data shows no effect of it.
@@ -46,9 +64,23 @@ const ignored = 1e100
 type Plan struct {
 	Variables []Variable
 
+	// Floor is the log likelihood of a model that explains next to nothing. A
+	// result below it makes Maximize try other starts.
+	Floor float64
+
+	// Rough asks for a result that is good enough to predict with, in fewer steps.
+	Rough bool
+
+	// Memory is that of a Result to go on from, with the same variables.
+	Memory lbfgs.Memory
+
 	kernel kernel.Kernel
 	values []float64 // of all its parameters
 	free   []int     // the parameter behind each of its variables
+
+	rows, columns int               // of x; only the columns that vary count
+	warm          bool              // the starts are an earlier result
+	periods       map[int][]float64 // to try, for each column
 }
 
 // NewPlan fills in what k leaves out, for inputs x and a target of this
@@ -57,15 +89,16 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 	if k == nil {
 		k = kernel.Matern52()
 	}
-	_, cols := x.Dims()
+	rows, cols := x.Dims()
 	if err := kernel.Validate(k, cols); err != nil {
 		return nil, err
 	}
 	k, roles := kernel.Adapt(k, x)
-	varies, plan := varying(x), &Plan{kernel: k}
+	varies := Varying(x)
+	plan, ranks := &Plan{Floor: math.Inf(-1), kernel: k, rows: rows, columns: len(varies)}, map[role]int{}
 	live := func(columns []int) (count float64) {
 		for _, c := range columns {
-			if varies[c] {
+			if slices.Contains(varies, c) {
 				count++
 			}
 		}
@@ -74,17 +107,28 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 	for i, param := range kernel.Params(k) {
 		role := roles[i]
 		v := shapes[role.Kind]
-		v.Name, v.Scale = param.Name, role.Scale
+		v.Name, v.Scale, v.role.kind, v.role.column = param.Name, role.Scale, role.Kind, -1
+		if len(role.Columns) == 1 {
+			v.role.column = role.Columns[0]
+		}
+		ranks[v.role]++
+		v.role.rank = ranks[v.role] - 1
 		switch role.Kind {
 		case kernel.Variance:
 			v.Scale *= variance
 		case kernel.Length: // distances grow as the root of the number of columns
 			shift := math.Log(max(1, live(siblings(roles, i)))) / 2
 			v.Start, v.Center = v.Start+shift, v.Center+shift
+			v.Start -= math.Log(4) * float64(min(v.role.rank, 4)) // like terms would never part from like starts
+			if param.Value == ignored && !param.Fixed {
+				param.Value = 0
+			}
 		}
 		switch {
 		case param.Fixed:
 			plan.values = append(plan.values, param.Value)
+		case role.Kind == kernel.Warp && live(role.Columns) == 0:
+			plan.values = append(plan.values, cmp.Or(param.Value, param.Min, param.Max, 1))
 		case role.Kind == kernel.Length && live(role.Columns) == 0:
 			plan.values = append(plan.values, cmp.Or(param.Value, param.Max, ignored))
 		default:
@@ -95,9 +139,24 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 	return plan, nil
 }
 
+// Follow starts each variable where the one with the same role starts in
+// earlier, relative to its scale. Maximize then trusts the start.
+func (p *Plan) Follow(earlier []Variable) {
+	p.warm = true
+	for i := range p.Variables {
+		v := &p.Variables[i]
+		if j := slices.IndexFunc(earlier, func(e Variable) bool { return e.role == v.role }); j >= 0 {
+			if !v.given {
+				v.natural, v.given = v.Start, true
+			}
+			v.Start = min(max(earlier[j].Start, v.Low), v.High)
+		}
+	}
+}
+
 // obey applies the caller's start and bounds, which outrank the defaults.
 func (v Variable) obey(p kernel.Param) Variable {
-	if p.Value > 0 {
+	if v.natural, v.given = v.Start, p.Value > 0; v.given {
 		v.Start = v.Log(p.Value)
 	}
 	if p.Min > 0 {
@@ -144,15 +203,18 @@ func siblings(roles []kernel.Role, i int) (columns []int) {
 	return columns
 }
 
-func varying(x *mat.Dense) []bool {
+// Varying returns the columns of x that are not constant.
+func Varying(x *mat.Dense) (columns []int) {
 	rows, cols := x.Dims()
-	varies := make([]bool, cols)
-	for i := range rows {
-		for c, v := range x.Row(i) {
-			varies[c] = varies[c] || v != x.At(0, c)
+	for c := range cols {
+		for i := range rows {
+			if x.At(i, c) != x.At(0, c) {
+				columns = append(columns, c)
+				break
+			}
 		}
 	}
-	return varies
+	return columns
 }
 
 // At returns the kernel and the extras at a point of the search.

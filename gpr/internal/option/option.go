@@ -29,15 +29,27 @@ type Set struct {
 	Memory     int64
 
 	MaximumLikelihood bool
+	Restarts          int
+	Seed              uint64
+	Progress          func(k kernel.Kernel, logLikelihood float64)
+	Warm              *Warm
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
+}
+
+// A Warm is what an earlier model learned.
+type Warm struct {
+	Kernel                kernel.Kernel
+	Noise                 float64
+	Columns               int
+	WarpCenter, WarpWidth float64
 }
 
 // The names of the options that apply to each kind of call.
 var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
-	Learning  = []string{"WithKernel", "WithMaximumLikelihood"}
+	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
 )
 
 // Collect applies opts for the named call, which takes only those allowed.

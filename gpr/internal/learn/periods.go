@@ -1,0 +1,163 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"math/cmplx"
+	"slices"
+
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/mat"
+)
+
+const (
+	mostPeriods = 4
+	oversample  = 4       // frequencies for each cycle over the whole range
+	largestFFT  = 1 << 22 // 64 MiB, which resolves half a million cycles
+)
+
+// A peak is a local maximum of a periodogram.
+type peak struct {
+	cycles     float64 // over the whole range
+	power      float64
+	prominence float64 // over the median power nearby
+}
+
+// Periods returns a few likely periods of y along a column of x, best first, and
+// whether they stand clear of noise. The rows may have any order and spacing. It
+// takes O(n log n).
+func Periods(x *mat.Dense, column int, y []float64) (periods []float64, clear bool) {
+	u := make([]float64, len(y))
+	for i := range u {
+		u[i] = x.At(i, column)
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(u)))
+	low, span := sorted[0], sorted[len(sorted)-1]-sorted[0]
+	if len(sorted) < 6 || math.IsInf(span, 0) {
+		return nil, false
+	}
+	for i := range u {
+		u[i] = (u[i] - low) / span
+	}
+	gaps := sorted[:len(sorted)-1]
+	for i := range gaps {
+		gaps[i] = sorted[i+1] - sorted[i]
+	}
+	slices.Sort(gaps)
+	// Uneven rows resolve periods down to about twice their smaller gaps.
+	most := min(span/gaps[len(gaps)/5]/2+0.01, 8*float64(len(y)), largestFFT/2/oversample-4)
+	peaks := findPeaks(periodogram(u, detrend(u, y), most))
+	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.power*b.prominence, a.power*a.prominence) })
+
+	// Noise makes each power exponential, so its highest is about log(most) times its mean.
+	strong := slices.DeleteFunc(slices.Clone(peaks), func(p peak) bool { return p.prominence*math.Ln2 < math.Log(most)+2 })
+	if clear = len(strong) > 0; clear {
+		peaks = strong
+	}
+	for _, cycles := range fundamentalsFirst(peaks, clear) {
+		periods = append(periods, span/cycles)
+	}
+	return periods, clear
+}
+
+// fundamentalsFirst returns the cycles of the best peaks. Overtones of one already
+// chosen come last. If the peaks are clear, a slower one of which the best is an
+// overtone comes second.
+func fundamentalsFirst(peaks []peak, clear bool) (chosen []float64) {
+	overtone := func(high, low float64) bool {
+		k := math.Round(high / low)
+		return k >= 1 && k <= 12 && math.Abs(high/k-low) < 0.25
+	}
+	var overtones []float64
+	for i, p := range peaks {
+		if len(chosen) >= mostPeriods {
+			break
+		}
+		if slices.ContainsFunc(chosen, func(low float64) bool { return overtone(p.cycles, low) }) {
+			overtones = append(overtones, p.cycles)
+			continue
+		}
+		if chosen = append(chosen, p.cycles); i == 0 && clear {
+			root := p.cycles
+			for _, q := range peaks {
+				if overtone(p.cycles, q.cycles) {
+					root = min(root, q.cycles)
+				}
+			}
+			if root < p.cycles {
+				chosen = append(chosen, p.cycles/math.Round(p.cycles/root))
+			}
+		}
+	}
+	chosen = append(chosen, overtones...)
+	return chosen[:min(len(chosen), mostPeriods)]
+}
+
+// detrend returns y less its least-squares parabola in u, whose power would hide the peaks.
+func detrend(u, y []float64) []float64 {
+	columns := [][]float64{make([]float64, len(u)), slices.Clone(u), make([]float64, len(u)), slices.Clone(y)}
+	for i, v := range u {
+		columns[0][i], columns[2][i] = 1, v*v
+	}
+	for j, basis := range columns[:3] {
+		for _, later := range columns[j+1:] {
+			if size := simd.Dot(basis, basis); size > 0 {
+				simd.AddScaled(later, basis, -simd.Dot(later, basis)/size)
+			}
+		}
+	}
+	return columns[3]
+}
+
+// periodogram returns |Σ y·exp(2πi·f·u)|² at f = 0, 1/oversample, ... most. It
+// shares each y between the two nearest points of a fine grid, and transforms that.
+func periodogram(u, y []float64, most float64) []float64 {
+	grid := make([]complex128, min(1<<bits.Len(uint(8*oversample*(most+1))), largestFFT))
+	for i, v := range u {
+		cell, part := math.Modf(v * float64(len(grid)/oversample))
+		grid[int(cell)] += complex(y[i]*(1-part), 0)
+		grid[int(cell)+1] += complex(y[i]*part, 0)
+	}
+	transform(grid)
+	power := make([]float64, int(most*oversample)+1)
+	for f := range power {
+		power[f] = real(grid[f] * cmplx.Conj(grid[f]))
+	}
+	return power
+}
+
+// transform is the radix-2 Fourier transform, in place.
+func transform(v []complex128) {
+	shift := bits.LeadingZeros(uint(len(v))) + 1
+	for i := range v {
+		if j := int(bits.Reverse(uint(i)) >> shift); i < j {
+			v[i], v[j] = v[j], v[i]
+		}
+	}
+	for half := 1; half < len(v); half *= 2 {
+		turn := cmplx.Rect(1, math.Pi/float64(half))
+		for first := 0; first < len(v); first += 2 * half {
+			for i, w := first, complex(1, 0); i < first+half; i, w = i+1, w*turn {
+				t := w * v[i+half]
+				v[i], v[i+half] = v[i]+t, v[i]-t
+			}
+		}
+	}
+}
+
+// findPeaks returns the maxima of 1.5 cycles or more that are not side lobes.
+func findPeaks(power []float64) (peaks []peak) {
+	const lobe = 3 * oversample / 2
+	for first := lobe; first < len(power); {
+		end := min(first+max(16*oversample, first/4), len(power))
+		band := slices.Sorted(slices.Values(power[max(0, min(first, end-16*oversample)):end]))
+		for f := first; f < end; f++ {
+			if median := band[len(band)/2]; median > 0 && power[f] == slices.Max(power[max(lobe, f-lobe):min(f+lobe+1, len(power))]) {
+				peaks = append(peaks, peak{float64(f) / oversample, power[f], power[f] / median})
+			}
+		}
+		first = end
+	}
+	return peaks
+}

@@ -1,0 +1,203 @@
+package gpr
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// A Candidate is a model that Search tried. Its figures leave out any copied rows.
+type Candidate struct {
+	Name         string
+	Kernel       string // as text, to four digits
+	LogPosterior float64
+	LeaveOneOut  Scores
+
+	// Merit is the gain over Fit's model, in units of log probability: the mean of
+	// the gains in the posterior, in the total leave-one-out log density and in
+	// rows × -log RMSE, less one for each added parameter.
+	Merit float64
+}
+
+// clearly is the merit that it takes to displace Fit's model: odds of 20 to 1.
+const clearly = 3
+
+// Search is Fit, and then tries other kernels, a monotone warp of each column and
+// a warp of y. For a series, it also builds trend, seasonal and short-term terms.
+// It keeps Fit's model unless another is clearly better: see [Report].
+//
+// It takes the options of Fit. Those that state something in the units of y (a
+// noise, a kernel's fixed variance, any mean but the constant) rule out a warp of y.
+//
+// If ctx ends, Search returns the best model so far, and sets Report.CutShort. That
+// can take one more solve. It returns the context's error only if it has no model.
+func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
+	l, err := newLearner("gpr.Search", x, y, opts)
+	if err != nil {
+		return nil, err
+	}
+	first, err := l.fit(ctx)
+	if err != nil && (ctx.Err() == nil || first.Kernel == nil) {
+		return nil, err
+	}
+	s := search{learner: l, evaluations: first.Evaluations}
+	s.set.Restarts = 0
+	best := &entry{estimate: first, form: form{name: "Fit's model"}}
+	if err == nil && s.enter(ctx, best) {
+		s.explore(ctx)
+		best = s.choice()
+	}
+	cutShort := ctx.Err() != nil
+	m := s.solved
+	if m == nil || s.distinct != s.all {
+		if m, err = s.all.adopt(context.WithoutCancel(ctx), best.estimate); err != nil {
+			return nil, err
+		}
+	}
+	m.report.Evaluations, m.report.CutShort = s.evaluations, cutShort
+	for _, e := range s.ranked() {
+		m.report.Ranking = append(m.report.Ranking, e.Candidate)
+	}
+	return m, nil
+}
+
+// A form is a kernel to learn.
+type form struct {
+	name   string
+	kernel kernel.Kernel // nil for that of Fit's model
+	bent   bool          // its columns are warped
+}
+
+// An entry is a form that has been learned and judged.
+type entry struct {
+	Candidate
+	estimate
+	form form
+}
+
+type search struct {
+	*learner
+	entries     []*entry // Fit's model first
+	solved      *Model   // the choice, on the distinct rows
+	evaluations int
+}
+
+// try learns a form under a warp of y, starting from the values in its kernel and
+// from an earlier entry, if that is not nil. It returns nil if the solver cannot
+// take the kernel, or the context has ended.
+func (s *search) try(ctx context.Context, f form, w warp, from *entry) *entry {
+	if ctx.Err() != nil {
+		return nil
+	}
+	m, err := s.distinct.warped(w)
+	if err != nil {
+		return nil
+	}
+	k := f.kernel
+	if k == nil {
+		k = s.entries[0].estimate.Kernel
+	}
+	if f.bent {
+		k = kernel.Warped(k)
+	}
+	plan, err := m.plan(k)
+	if err != nil {
+		return nil
+	}
+	plan.Follow(cmp.Or(from, new(entry)).Variables)
+	plan.Rough = true
+	found, err := m.learn(ctx, *s.set, plan)
+	s.evaluations += found.Evaluations
+	if e := (&entry{estimate: found, form: f}); err == nil && s.enter(ctx, e) {
+		return e
+	}
+	return nil
+}
+
+// enter judges an entry and lists it. It reports false if it cannot be judged.
+func (s *search) enter(ctx context.Context, e *entry) bool {
+	m, err := s.distinct.adopt(ctx, e.estimate)
+	if err != nil {
+		return false
+	}
+	left, err := m.LeaveOneOut()
+	if err != nil {
+		return false
+	}
+	scores, err := Score(left, m.y)
+	if err != nil {
+		return false
+	}
+	e.Candidate = Candidate{Name: e.form.name, Kernel: brief(m.Kernel()), LogPosterior: e.estimate.LogPosterior, LeaveOneOut: scores}
+	parameters := func(e *entry) float64 { return float64(len(e.Variables)) + math.Min(1, math.Ceil(e.warp.width)) }
+	if len(s.entries) > 0 {
+		fit := s.entries[0]
+		predictive := scores.LogDensity - fit.LeaveOneOut.LogDensity + math.Log(fit.LeaveOneOut.RMSE/scores.RMSE)
+		e.Merit = (e.estimate.LogPosterior-fit.estimate.LogPosterior+float64(len(m.y))*predictive)/3 - parameters(e) + parameters(fit)
+	}
+	if !infer.Finite(e.Merit + scores.LogDensity + scores.RMSE) {
+		return false
+	}
+	if e.form.bent {
+		e.Name += " + warped columns"
+	}
+	if e.warp.width != 0 && len(s.entries) > 0 {
+		e.Name += " + warped y"
+	}
+	if s.entries = append(s.entries, e); s.choice() == e {
+		s.solved = m
+	}
+	return true
+}
+
+func byMerit(a, b *entry) int { return cmp.Compare(b.Merit, a.Merit) }
+
+// leader returns the entry to build on.
+func (s *search) leader() *entry { return slices.MinFunc(s.entries, byMerit) }
+
+// choice returns the best entry that is clearly better than Fit's model, and no
+// worse in either leave-one-out score; or else Fit's model.
+func (s *search) choice() *entry {
+	fit := s.entries[0]
+	best := fit
+	for _, e := range s.entries {
+		if e.Merit > max(best.Merit, clearly) && e.LeaveOneOut.RMSE <= fit.LeaveOneOut.RMSE && e.LeaveOneOut.LogDensity >= fit.LeaveOneOut.LogDensity {
+			best = e
+		}
+	}
+	return best
+}
+
+func (s *search) ranked() []*entry {
+	if len(s.entries) == 0 {
+		return nil
+	}
+	choice := s.choice()
+	others := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool { return e == choice })
+	slices.SortStableFunc(others, byMerit)
+	return append([]*entry{choice}, others...)
+}
+
+// explore changes one thing at a time in the best entry so far.
+func (s *search) explore(ctx context.Context) {
+	columns := learn.Varying(s.distinct.problem.X)
+	if len(columns) == 0 || slices.Min(s.all.y) == slices.Max(s.all.y) {
+		return
+	}
+	s.warpTarget(ctx)
+	if len(columns) > 1 || len(s.distinct.y) <= longSeries {
+		lead := s.leader()
+		s.try(ctx, form{lead.form.name, lead.form.kernel, true}, lead.warp, lead)
+	}
+	s.families(ctx, len(columns))
+	if len(columns) == 1 {
+		s.series(ctx, columns[0])
+	}
+	s.warpTarget(ctx)
+}

@@ -1,0 +1,150 @@
+package gpr
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/kernel"
+)
+
+// longSeries is the length past which a series gets only kernels with a
+// state-space form, so that the search stays linear in its rows.
+const longSeries = 2000
+
+// families tries smoother and rougher kernels in the leader's place.
+func (s *search) families(ctx context.Context, columns int) {
+	lead := s.leader()
+	better := func(name string, k kernel.Kernel) bool {
+		before := s.leader()
+		s.try(ctx, form{name, k, lead.form.bent}, lead.warp, before)
+		return s.leader() != before
+	}
+	if s.set.Kernel != nil || s.set.Warm != nil {
+		better("matern52", kernel.Matern52())
+	}
+	if better("matern32", kernel.Matern32()) {
+		better("matern12", kernel.Matern12())
+	} else if columns > 1 || len(s.distinct.y) <= longSeries {
+		better("rbf", kernel.RBF())
+	}
+}
+
+// series tries a trend plus a short-term term, and then adds seasons for as long
+// as one helps, up to two.
+func (s *search) series(ctx context.Context, column int) {
+	w := s.leader().warp
+	m, err := s.distinct.warped(w)
+	if err != nil {
+		return
+	}
+	x, variance := m.problem.X, math.Pow(rootMeanSquare(m.problem.Targets[0]), 2)
+	low, high := math.Inf(1), math.Inf(-1)
+	for i := range m.y {
+		low, high = min(low, x.At(i, column)), max(high, x.At(i, column))
+	}
+	span := high - low
+	try := func(name string, terms []kernel.Kernel, from *entry) *entry {
+		k := kernel.Sum(terms...)
+		if m.columns > 1 {
+			k = kernel.On(k, column)
+		}
+		return s.try(ctx, form{name: name, kernel: k}, w, from)
+	}
+	trend := kernel.RBF(span)
+	if len(m.y) > longSeries {
+		trend = kernel.Matern52(span)
+	}
+	name, terms := "trend + short term", []kernel.Kernel{
+		kernel.Scale(variance, trend),
+		kernel.Scale(variance/100, kernel.Matern32(span/math.Sqrt(float64(len(m.y))))),
+	}
+	best := try(name, terms, nil)
+	periods, clear := learn.Periods(x, column, m.problem.Targets[0])
+	var from *entry
+	for seasons := 0; clear && seasons < 2; seasons++ {
+		chosen, baseName, base := -1, name, slices.Clip(terms)
+		for i, period := range periods {
+			if period > span/2.5 {
+				continue
+			}
+			season := kernel.Product(kernel.Constant(variance/10), kernel.Matern52(span), kernel.Periodic(period, 1))
+			longer, more := fmt.Sprintf("%s + season near %.3g", baseName, period), append(base, season)
+			if e := try(longer, more, from); e != nil && (best == nil || e.Merit > best.Merit) {
+				best, chosen, name, terms = e, i, longer, more
+			}
+		}
+		if chosen < 0 {
+			return
+		}
+		// An overtone is part of its season already.
+		found := periods[chosen]
+		from, periods = best, slices.DeleteFunc(periods, func(p float64) bool { return math.Abs(math.Remainder(found/p, 1)) < 0.02 && p <= found })
+	}
+}
+
+// warpTarget looks for a warp of y that suits the leader better than its own, and
+// learns it again under that, for as long as it gains.
+func (s *search) warpTarget(ctx context.Context) {
+	lead := s.leader()
+	if !s.mayWarp() || slices.ContainsFunc(kernel.Params(lead.estimate.Kernel), func(p kernel.Param) bool {
+		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
+	}) {
+		return
+	}
+	for range 3 {
+		w := s.likeliestWarp(ctx, lead.estimate)
+		if w == lead.warp {
+			return
+		}
+		next := s.try(ctx, lead.form, w, lead)
+		if next == nil || next.Merit < lead.Merit+1 {
+			return
+		}
+		lead = next
+	}
+}
+
+// likeliestWarp holds an estimate's correlations, and scans warps that act as the
+// log of the distance from a point below or above all of y. All share one solve, as
+// targets of the same problem. It returns e's own warp unless another is clearly better.
+func (s *search) likeliestWarp(ctx context.Context, e estimate) warp {
+	m := *s.distinct
+	low, high, rows := slices.Min(m.y), slices.Max(m.y), float64(len(m.y))
+	warps := []warp{e.warp, {}}
+	for step := range 12 {
+		offset := (high - low) * math.Pow(2, 2-float64(step))
+		warps = append(warps, warp{low - offset, offset / 4}, warp{high + offset, offset / 4})
+	}
+	var targets [][]float64
+	var constants []float64
+	for _, w := range warps {
+		trial, err := m.warped(w)
+		if err != nil {
+			return e.warp
+		}
+		targets, constants = append(targets, trial.problem.Targets[0]), append(constants, trial.constant)
+	}
+	ones := len(warps)
+	m.problem.Targets, m.problem.Kernel, m.problem.Noise = append(targets, m.problem.Targets[1]), e.Kernel, e.Extras[0]
+	posterior, err := infer.Condition(ctx, m.solver, &m.problem, nil)
+	if err != nil {
+		return e.warp
+	}
+	gram, _ := posterior.Evidence()
+	// This is the log likelihood at the best mean and overall variance, less what all share.
+	likelihood := func(i int) float64 {
+		return constants[i] - rows/2*math.Log(gram.At(i, i)-gram.At(i, ones)/gram.At(ones, ones)*gram.At(i, ones))
+	}
+	best, highest := e.warp, likelihood(0)+1
+	for i, w := range warps {
+		if v := likelihood(i); v > highest && infer.Finite(v) {
+			best, highest = w, v
+		}
+	}
+	return best
+}
