@@ -32,6 +32,9 @@ func addDotsAsm(sum *Lanes, panel []float64, x []float64)
 func subMulVecAsm(x []float64, panel []float64, v *Lanes)
 
 //go:noescape
+func rotateAsm(dst []float64, src []float64, v *Lanes, turns []float64)
+
+//go:noescape
 func transposeAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int)
 
 //go:noescape

@@ -42,6 +42,10 @@ func subMulVecAsm(x []float64, panel []float64, v *Lanes) {
 	subMulVecGo(x, panel, v)
 }
 
+func rotateAsm(dst []float64, src []float64, v *Lanes, turns []float64) {
+	rotateGo(dst, src, v, turns)
+}
+
 func transposeAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int) {
 	transposeGo(dst, dstStride, src, srcStride, rows, cols)
 }

@@ -2956,6 +2956,57 @@ L1:
 L2:
 	RET
 
+TEXT ·rotateAsm(SB), 0, $128-80
+	NO_LOCAL_POINTERS
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD v+48(FP), R2
+	MOVD turns_base+56(FP), R3
+	MOVD dst_len+8(FP), R4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	CMP $8, R4
+	BLT L2
+L1:
+	ADD $0, R3, R13
+	VLD1R (R13), [V4.D2]
+	ADD $8, R3, R13
+	VLD1R (R13), [V6.D2]
+	FLDPQ 0(R1), (F8, F9)
+	WORD $0x6e66dd2b // fmul 11, 9, 6
+	WORD $0x6e66dd0a // fmul 10, 8, 6
+	WORD $0x6e64dd29 // fmul 9, 9, 4
+	WORD $0x6e64dd08 // fmul 8, 8, 4
+	WORD $0x4ee6cc29 // fmls 9, 1, 6
+	WORD $0x4ee6cc08 // fmls 8, 0, 6
+	WORD $0x6e64dc21 // fmul 1, 1, 4
+	WORD $0x6e64dc00 // fmul 0, 0, 4
+	WORD $0x4e6bd421 // fadd 1, 1, 11
+	WORD $0x4e6ad400 // fadd 0, 0, 10
+	FSTPQ (F8, F9), 0(R0)
+	FLDPQ 32(R1), (F8, F9)
+	WORD $0x6e66dd2b // fmul 11, 9, 6
+	WORD $0x6e66dd0a // fmul 10, 8, 6
+	WORD $0x6e64dd29 // fmul 9, 9, 4
+	WORD $0x6e64dd08 // fmul 8, 8, 4
+	WORD $0x4ee6cc69 // fmls 9, 3, 6
+	WORD $0x4ee6cc48 // fmls 8, 2, 6
+	WORD $0x6e64dc63 // fmul 3, 3, 4
+	WORD $0x6e64dc42 // fmul 2, 2, 4
+	WORD $0x4e6bd463 // fadd 3, 3, 11
+	WORD $0x4e6ad442 // fadd 2, 2, 10
+	FSTPQ (F8, F9), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $16, R3
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L1
+L2:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	RET
+
 TEXT ·transposeAsm(SB), 0, $128-80
 	NO_LOCAL_POINTERS
 	MOVD dst_base+0(FP), R0

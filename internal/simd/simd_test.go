@@ -163,6 +163,29 @@ func TestTileSolvesUndoTheProduct(t *testing.T) {
 	})
 }
 
+func TestRotateInPlaceOrFromFurtherOn(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		for _, columns := range []int{0, 1, 2, 3, 8, 9, span/Width + 3} {
+			for _, ahead := range []int{0, Width + 1} {
+				panel, v, turns := random(columns*Width+ahead), (*Lanes)(random(Width)), random(2*columns)
+				for j := range columns {
+					turns[2*j+1], turns[2*j] = math.Sincos(turns[2*j])
+				}
+				want, wantV := slices.Clone(panel), *v
+				for i, l := range panel[ahead:] {
+					z := complex(l, wantV[i%Width]) * complex(turns[i/Width*2], turns[i/Width*2+1])
+					want[i], wantV[i%Width] = real(z), imag(z)
+				}
+				Rotate(panel, panel[ahead:], v, turns)
+				want = append(want, wantV[:]...)
+				for i, got := range slices.Concat(panel, v[:]) {
+					near(t, "Rotate", got, want[i], 1e-14)
+				}
+			}
+		}
+	})
+}
+
 func TestTransposeWritesOnlyItsMatrix(t *testing.T) {
 	sizes := []int{1, 3, 4, 5, 8, 13, 131, 261}
 	each(t, func(t *testing.T, random func(int) []float64) {
@@ -211,6 +234,7 @@ func TestBoundsAreCheckedBeforeTheAssembly(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Mul":       func() { Mul(v, v, v[:10]) },
 		"MulSub":    func() { MulSub([][]float64{v}, 1, [][]float64{v}, 0, v, nil) },
+		"Rotate":    func() { Rotate(v, v[9:], new(Lanes), v[:16]) },
 		"Transpose": func() { Transpose(v, 9, v, 8, 8, 8) },
 		"Distances": func() { Distances(v, Pairs{v[:10], 2, v[:8]}, v) },
 	} {

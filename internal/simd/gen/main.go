@@ -122,6 +122,7 @@ var routines = []routine{
 	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }},
 	{"addDots", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, false) }},
 	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec},
+	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate},
 	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose},
 	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }},
 	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }},

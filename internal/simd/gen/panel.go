@@ -210,6 +210,38 @@ func subMulVec(a *asm) {
 	})
 }
 
+// rotate keeps v in vectors 0 and 1, where each column costs it one operation's delay.
+func rotate(a *asm) {
+	const (
+		dst, src, v, turns, count reg = 0, 1, 2, 3, 4
+		c, s, l, sl               vec = 2, 3, 4, 5
+	)
+	a.get(dst, "dst_base")
+	a.get(src, "src_base")
+	a.get(v, "v")
+	a.get(turns, "turns_base")
+	a.get(count, "dst_len")
+	a.load(0, v, 0)
+	a.load(1, v, half)
+	a.loop(count, 8, func() {
+		a.splat(c, turns, 0)
+		a.splat(s, turns, 8)
+		for h := range 2 {
+			a.load(l, src, h*half)
+			a.do(mul, sl, l, s)
+			a.do(mul, l, l, c)
+			a.do(subMul, l, vec(h), s)
+			a.do(horner, vec(h), c, sl)
+			a.store(l, dst, h*half)
+		}
+		a.advance(dst, column)
+		a.advance(src, column)
+		a.advance(turns, 16)
+	})
+	a.store(0, v, 0)
+	a.store(1, v, half)
+}
+
 func transpose(a *asm) {
 	const dst, dstStride, src, srcStride, rows, cols, to, from, t reg = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	a.get(dst, "dst_base")
