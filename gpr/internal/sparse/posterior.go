@@ -32,7 +32,7 @@ func (b *Basis) Posterior(ctx context.Context, p infer.Problem, sums Sums) (*Pos
 	if s.inner, s.weights, s.gram, err = s.woodbury(ctx, 1); err != nil {
 		return nil, err
 	}
-	cancelled := false
+	cancelled := false // if woodbury's subtraction took over 7 digits
 	for t, w := range s.weights {
 		s.inner.BackwardVec(w, w)
 		cancelled = cancelled || s.gram.At(t, t) < 1e-7*sums.row(b.size + t)[b.size+t]
@@ -139,14 +139,13 @@ func (s *Posterior) bound() float64 {
 func (s *Posterior) Gap() float64 {
 	trace := s.sums[traceAt]
 	_, misfit, _ := profile(s.gram)
-	least := 0.0
+	scaled := misfit // 1+τ times the second's misfit is no less
 	if _, _, gram, err := s.woodbury(context.Background(), 1+trace); err == nil {
-		if _, scaled, _ := profile(gram); scaled > 0 {
-			least = scaled / (1 + trace)
+		if _, v, _ := profile(gram); v > scaled {
+			scaled = v
 		}
 	}
-	// Where rounding blurs that, the misfit still falls by no more than a factor of 1+τ.
-	return (trace + max(0, misfit-max(least, misfit/(1+trace)))) / 2
+	return (trace + max(0, misfit-scaled/(1+trace))) / 2
 }
 
 // uncertain sets dst to vᵀB⁻¹v for each row of a block.

@@ -65,6 +65,11 @@ func (s Solver) solve(ctx context.Context, p infer.Problem, points *mat.Dense) (
 	if err != nil {
 		return nil, err
 	}
+	return b.Condition(ctx, p)
+}
+
+// Condition solves p on b's points.
+func (b *Basis) Condition(ctx context.Context, p infer.Problem) (*Posterior, error) {
 	sums, err := b.Sum(ctx, &p)
 	if err != nil {
 		return nil, err
@@ -123,6 +128,9 @@ func (s Solver) newBasis(ctx context.Context, p infer.Problem, points *mat.Dense
 	})
 	return b, explain(err, "among the inducing points")
 }
+
+// Points returns a copy of the inducing points.
+func (b *Basis) Points() *mat.Dense { return b.points.Clone() }
 
 // explain restates a failed factorisation in the terms of package infer.
 func explain(err error, where string) error {

@@ -2,14 +2,12 @@ package sparse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/internal/simd"
-	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -33,13 +31,8 @@ func triangle(n int) int { return n * (n + 1) / 2 }
 // Rows returns how many rows were summed.
 func (s Sums) Rows() int64 { return int64(s[rowsAt]) }
 
-// Plus returns the sums over both sets of rows. It overwrites s.
-func (s Sums) Plus(other Sums) (Sums, error) {
-	simd.AddScaled(s, other, 1)
-	return s, s.check()
-}
-
-func (s Sums) check() error {
+// Check returns an error if a sum has overflowed.
+func (s Sums) Check() error {
 	if slices.ContainsFunc(s, notFinite) {
 		return fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)
 	}
@@ -87,7 +80,7 @@ func (b *Basis) Sum(ctx context.Context, p *infer.Problem) (Sums, error) {
 			row[j] = -products[i/width][j*width+i%width]
 		}
 	}
-	return sums, sums.check()
+	return sums, sums.Check()
 }
 
 // weigh turns each row's v into a/√d, and adds to the scalar sums.
@@ -119,6 +112,24 @@ func (b *block) weigh(p *infer.Problem, sums []float64) error {
 	return nil
 }
 
+// Remix returns what the sums would be for other targets: mix times their own.
+func (b *Basis) Remix(sums Sums, mix *mat.Dense) Sums {
+	m, t := b.size, b.targets
+	across, among := mat.New(t, m), mat.New(t, t)
+	for i := range t {
+		copy(across.Row(i), sums.row(m+i))
+		for j, v := range sums.row(m + i)[m:] {
+			among.Row(i)[j], among.Row(j)[i] = v, v
+		}
+	}
+	across, among, sums = mat.Mul(nil, mix, across), mat.MulT(nil, mat.Mul(nil, mix, among), mix), slices.Clone(sums)
+	for i := range t {
+		copy(sums.row(m+i), across.Row(i))
+		copy(sums.row(m + i)[m:], among.Row(i))
+	}
+	return sums
+}
+
 // subtractSquare takes the lower triangle of a·aᵀ from c, over a's first tiles.
 // One group of a's panels stays in the first-level cache while the rest pass.
 func subtractSquare(c, a [][]float64, tiles int) {
@@ -128,72 +139,4 @@ func subtractSquare(c, a [][]float64, tiles int) {
 			simd.MulSub(c[from:end], j, a[from:end], 0, a[j][:tiles*tile], a[min(j+1, end-1)])
 		}
 	}
-}
-
-// State returns the numbers from which Restore makes b again: the solver's
-// limit, how many points there are, how many were settled, and both sets.
-func (b *Basis) State() []float64 {
-	points, _ := b.points.Data()
-	state := append([]float64{float64(min(b.Solver.Inducing, math.MaxInt32)), float64(b.size), 0}, points...)
-	if settled := b.Solver.settled; settled != nil {
-		count, _ := settled.Dims()
-		points, _ = settled.Data()
-		state[2], state = float64(count), state[:len(state):len(state)]
-		state = append(state, points...)
-	}
-	return state
-}
-
-// ErrState is the error for a saved state that no solver could have written.
-var ErrState = errors.New("gpr: the file's sparse statistics are malformed")
-
-// Whole reports whether v is a whole number from low to high.
-func Whole(v, low, high float64) bool { return v >= low && v <= high && v == math.Floor(v) }
-
-// Restore undoes State, given the problem, which may have no rows. It returns
-// the numbers that follow.
-func Restore(p infer.Problem, state []float64) (b *Basis, rest []float64, err error) {
-	_, cols := p.X.Dims()
-	if len(state) < 3 || slices.ContainsFunc(state, notFinite) || !Whole(state[0], 1, math.MaxInt32) ||
-		!Whole(state[1], 1, state[0]) || !Whole(state[2], 0, state[0]) || (state[1]+state[2])*float64(cols) > float64(len(state)-3) {
-		return nil, nil, ErrState
-	}
-	s, m, settled, rest := Solver{Inducing: int(state[0])}, int(state[1]), int(state[2]), state[3:]
-	if err := affordPoints(&p, max(m, settled)); err != nil {
-		return nil, nil, err
-	}
-	take := func(count int) *mat.Dense {
-		points := mat.FromSlice(count, cols, slices.Clone(rest[:count*cols]))
-		rest = rest[count*cols:]
-		return points
-	}
-	points := take(m)
-	if settled > 0 {
-		s.settled = take(settled)
-	}
-	b, err = s.newBasis(context.Background(), p, points)
-	return b, rest, err
-}
-
-// RestoreSums checks that saved numbers could be sums on b.
-func (b *Basis) RestoreSums(state []float64) (Sums, error) {
-	if len(state) != scalars+triangle(b.size+b.targets) || !Whole(state[rowsAt], 0, 1<<53) || state[traceAt] < 0 {
-		return nil, ErrState
-	}
-	return slices.Clone(state), nil
-}
-
-// Matches reports whether sums on b and on other can be added. Kernels are told
-// apart by their parameters and their values, since a user's has no other name.
-func (b *Basis) Matches(other *Basis) bool {
-	ours, _ := b.points.Data()
-	theirs, _ := other.points.Data()
-	if b.size != other.size || b.targets != other.targets || !slices.Equal(ours, theirs) ||
-		!slices.Equal(kernel.Params(b.kernel), kernel.Params(other.kernel)) {
-		return false
-	}
-	some := rowsOf(b.points, 0, min(b.size, width))
-	ours, _ = kernel.Matrix(nil, b.kernel, b.points, some).Data()
-	theirs, _ = kernel.Matrix(nil, other.kernel, b.points, some).Data()
-	return slices.Equal(ours, theirs)
 }
