@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/iterative"
 	"github.com/krige-go/krige/gpr/internal/option"
 )
 
@@ -38,7 +39,8 @@ func (m *Model) solverState() (name string, state []float64) {
 // its columns, warp, limits, kernel, noises and jitter. If the file has rows, it
 // also has all that prepare gives. The state is as the file has it, unchecked.
 var restorers = map[string]func(m *Model, mean infer.Mean, state []float64) (*Model, error){
-	"dense": stateless(infer.Dense{}),
+	"dense":     stateless(infer.Dense{}),
+	"iterative": stateless(iterative.Solver{}),
 }
 
 func stateless(s infer.Solver) func(*Model, infer.Mean, []float64) (*Model, error) {

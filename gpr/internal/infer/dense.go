@@ -54,12 +54,10 @@ func (Dense) Condition(ctx context.Context, p Problem, spare Posterior) (Posteri
 // Factorize makes f the factor of Ky, with the kernel writing straight into its panels.
 func Factorize(ctx context.Context, f *chol.Factor, p *Problem) error {
 	n, cols := p.X.Dims()
-	diagonal, views := make([]float64, n), make([][2]mat.Dense, simd.Panels(n))
+	diagonal := make([]float64, n)
 	err := f.Fill(ctx, n, func(row int, panel *mat.Dense) {
 		end, count := panel.Dims()
-		v := &views[row/simd.Width]
-		v[0], v[1] = *p.X.View(0, 0, end, cols), *p.X.View(row, 0, count, cols)
-		kernel.Matrix(panel, p.Kernel, &v[0], &v[1])
+		kernel.Matrix(panel, p.Kernel, p.X.View(0, 0, end, cols), p.X.View(row, 0, count, cols))
 		for i := row; i < end; i++ {
 			diagonal[i] = panel.At(i, i-row) + p.NoiseAt(i)
 			panel.Set(i, i-row, diagonal[i])
@@ -79,12 +77,21 @@ func Factorize(ctx context.Context, f *chol.Factor, p *Problem) error {
 func CheckPivot(row, n int, pivot, diagonal float64) error {
 	switch {
 	case math.IsNaN(pivot) || math.IsInf(pivot, 0):
-		return fmt.Errorf("gpr: the kernel is %w at x[%d]", ErrNotFinite, row)
+		return &RowError{row, fmt.Errorf("the kernel is %w", ErrNotFinite)}
 	case pivot <= float64(n+8)*0x1p-52*diagonal:
-		return fmt.Errorf("gpr: %w at x[%d]", ErrSingular, row)
+		return &RowError{row, ErrSingular}
 	}
 	return nil
 }
+
+// A RowError is a failure at one row of x.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("gpr: %v at x[%d]", e.Err, e.Row) }
+func (e *RowError) Unwrap() error { return e.Err }
 
 // FromFactor solves p in O(n²), given the factor of its Ky.
 func FromFactor(p Problem, f *chol.Factor) *DensePosterior {
@@ -119,33 +126,6 @@ func (d *DensePosterior) Gradient(ctx context.Context, mix []float64) ([]float64
 		copy(Whole(panel), outer.Data)
 	})
 	return append(grad, d.Noise*trace), err
-}
-
-// Contract returns Σ W_ij ∂k(x_i, x_j)/∂log θ for each of k's parameters, and the
-// trace of W. Weigh turns each panel of f's inverse into that panel of the
-// symmetric W, so no matrix is ever stored for a parameter.
-func Contract(ctx context.Context, f *chol.Factor, k kernel.Kernel, x *mat.Dense, weigh func(row int, panel *mat.Dense)) (grad []float64, trace float64, err error) {
-	n, cols := x.Dims()
-	params := len(kernel.Params(k))
-	parts := mat.New(simd.Panels(n), params+1) // apart, to be added in a fixed order
-	views := make([][2]mat.Dense, simd.Panels(n))
-	err = f.InversePanels(ctx, func(row int, panel *mat.Dense) {
-		weigh(row, panel)
-		end, count := panel.Dims()
-		part, v := parts.Row(row/simd.Width), &views[row/simd.Width]
-		for r := range count {
-			part[params] += panel.At(row+r, r)
-		}
-		mirrored := Whole(panel)[:row*simd.Width] // these stand for the upper triangle too
-		simd.Affine(mirrored, mirrored, 2, 0)
-		v[0], v[1] = *x.View(0, 0, end, cols), *x.View(row, 0, count, cols)
-		kernel.AddGradient(part[:params], k, panel, &v[0], &v[1])
-	})
-	sum := make([]float64, params+1)
-	for p := range views {
-		simd.AddScaled(sum, parts.Row(p), 1)
-	}
-	return sum[:params], sum[params], err
 }
 
 // Predict takes the variance as k** - |L⁻¹k*|²: an inverse would lose its digits.

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"sync"
 
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/scratch"
@@ -29,14 +28,12 @@ func Means(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]flo
 		buffer := scratch.Get(rows * simd.Width)
 		defer buffer.Release()
 		clear(buffer.Data)
-		views := new([3]mat.Dense)
-		block, part, points := &views[0], &views[1], &views[2]
 		for i := task * batch; i < min((task+1)*batch, m); i += simd.Width {
 			count := min(simd.Width, m-i)
-			*points = *x.View(i, 0, count, cols)
+			points := x.View(i, 0, count, cols)
 			for j := 0; j < n; j += rows {
-				*part = *centers.View(j, 0, min(rows, n-j), cols)
-				*block = *mat.FromSlice(rows, simd.Width, buffer.Data).View(0, 0, min(rows, n-j), count)
+				part := centers.View(j, 0, min(rows, n-j), cols)
+				block := mat.FromSlice(rows, simd.Width, buffer.Data).View(0, 0, min(rows, n-j), count)
 				AddMeans(means[i*len(weights):], kernel.Matrix(block, k, part, points), weights, j)
 			}
 		}
@@ -46,18 +43,13 @@ func Means(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]flo
 // MeansAt is Means for one point. It lends the kernel between it and the centres.
 func MeansAt(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]float64, x *mat.Dense) *scratch.Buffer {
 	n, _ := centers.Dims()
-	b, column := scratch.Get(n), headers.Get().(*mat.Dense)
-	*column = *mat.Column(b.Data)
-	kernel.Matrix(column, k, centers, x)
-	*column = mat.Dense{}
-	headers.Put(column)
+	b := scratch.Get(n)
+	kernel.Matrix(mat.Column(b.Data), k, centers, x)
 	for t, w := range weights {
 		means[t] = simd.Dot(b.Data, w)
 	}
 	return b
 }
-
-var headers = sync.Pool{New: func() any { return new(mat.Dense) }}
 
 // AddMeans adds to means the share of a panel of the kernel, whose rows are the
 // centres from first on.
