@@ -127,6 +127,15 @@ func TestBitsDoNotDependOnWorkers(t *testing.T) {
 	}
 }
 
+func TestOneColumnOnManyWorkersHasTheBitsOfSolveVec(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	a, x := markov(1029, 0.99), random(1029, 1)
+	f, b := factor(t, a), mat.Mul(nil, a, x)
+	column, _ := b.Data()
+	expect(t, "Solve", f.Solve(nil, b), 0, mat.Column(f.SolveVec(nil, column)).At)
+	expect(t, "Solve", f.Solve(nil, b), 1e-9, x.At)
+}
+
 func TestFailureNamesThePivotAndEmptiesTheFactor(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	f := chol.New()

@@ -52,7 +52,8 @@ func (f *Factor) solve(dst, b *mat.Dense, s sweep) *mat.Dense {
 		defer x.Release()
 		for j := range cols {
 			mat.Copy(mat.Column(x.Data), b.View(0, j, n, 1))
-			mat.Copy(dst.View(0, j, n, 1), mat.Column(f.solveVec(x.Data, x.Data, s)))
+			f.solveVecShared(x.Data, s)
+			mat.Copy(dst.View(0, j, n, 1), mat.Column(x.Data))
 		}
 		return dst
 	}

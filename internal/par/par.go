@@ -57,6 +57,10 @@ type Team struct {
 // back on the caller's goroutine.
 func (t *Team) Run(ctx context.Context, workers, n int, task func(i int)) error {
 	t.progress.L = &t.mu
+	if Observer != nil && workers > 1 {
+		Observer.Run(workers, n, task)
+		return t.err
+	}
 	work := func() {
 		defer t.workers.Done()
 		defer func() {
@@ -113,6 +117,9 @@ type Counter struct {
 
 // Publish raises c to value.
 func (t *Team) Publish(c *Counter, value int) {
+	if Observer != nil {
+		Observer.Publish(c, value)
+	}
 	c.value.Store(int64(value))
 	if t.sleepers.Load() > 0 {
 		t.mu.Lock()
@@ -126,6 +133,9 @@ const spins = 100_000
 
 // Await waits for c to reach value. It reports false if the run stopped first.
 func (t *Team) Await(c *Counter, value int) bool {
+	if Observer != nil {
+		Observer.Await(c, value)
+	}
 	reached := func() bool { return c.value.Load() >= int64(value) }
 	for range spins {
 		if reached() {
@@ -140,4 +150,13 @@ func (t *Team) Await(c *Counter, value int) bool {
 		t.progress.Wait()
 	}
 	return reached()
+}
+
+// Observer is nil, except in the benchmark that models more cores than there
+// are. It is given the tasks to run one by one, and is told how they depend on
+// each other.
+var Observer interface {
+	Run(workers, n int, task func(i int))
+	Publish(c *Counter, value int)
+	Await(c *Counter, value int)
 }

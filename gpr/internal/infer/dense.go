@@ -97,11 +97,11 @@ func (e *RowError) Unwrap() error { return e.Err }
 func FromFactor(p Problem, f *chol.Factor) *DensePosterior {
 	d := &DensePosterior{Problem: p, Factor: f, logDet: f.LogDet(), weights: make([][]float64, len(p.Targets))}
 	for t, target := range p.Targets {
-		d.weights[t] = f.ForwardVec(nil, target)
+		d.weights[t], _ = f.Forward(nil, mat.Column(target)).Data()
 	}
 	d.gram = Gram(d.weights, d.weights)
 	for _, w := range d.weights {
-		f.BackwardVec(w, w)
+		f.Backward(mat.Column(w), mat.Column(w))
 	}
 	return d
 }
