@@ -1,6 +1,7 @@
 package chol
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -102,6 +103,33 @@ func (f *Factor) addRow(row []float64, diagonal float64) {
 		panel[j*width+r] = v
 	}
 	about.inv[r] = 1 / row[f.n-1]
+}
+
+// ForwardVecs is ForwardVec in place for each of several vectors, on one
+// goroutine. It allocates nothing, so it suits the solves that follow each change.
+func (f *Factor) ForwardVecs(vectors ...[]float64) {
+	for len(vectors) > 2 { // for fewer, a panel would be mostly padding
+		group := vectors[:min(width, len(vectors))]
+		vectors = vectors[len(group):]
+		buffer := scratch.Get(len(f.panels) * tile)
+		clear(buffer.Data)
+		for r, v := range group {
+			f.checkRows("a vector", len(v))
+			for i, x := range v {
+				buffer.Data[i*width+r] = x
+			}
+		}
+		f.forward(context.Background(), [][]float64{buffer.Data}, 0)
+		for r, v := range group {
+			for i := range v {
+				v[i] = buffer.Data[i*width+r]
+			}
+		}
+		buffer.Release()
+	}
+	for _, v := range vectors {
+		f.ForwardVec(v, v)
+	}
 }
 
 // admit gives up the floor if an element of A's diagonal is extreme.

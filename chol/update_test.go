@@ -88,6 +88,19 @@ func TestUpdateAndDowndateEqualFreshFactors(t *testing.T) {
 	expect(t, "25 - 3²", f.L(), 1e-15, func(_, _ int) float64 { return 4 })
 }
 
+func TestForwardVecsUndoesTheProduct(t *testing.T) {
+	f := factor(t, dominant(139))
+	for _, count := range []int{1, 3, 8, 10, 19} {
+		want := random(count, 139)
+		got, vectors := mat.MulT(nil, want, f.L()), [][]float64(nil)
+		for i := range count {
+			vectors = append(vectors, got.Row(i))
+		}
+		f.ForwardVecs(vectors...)
+		expect(t, "L⁻¹·L·v", got, 1e-12, want.At)
+	}
+}
+
 func TestFailedUpdateChangesNothing(t *testing.T) {
 	rows := func(k int, v ...float64) *mat.Dense { return mat.FromSlice(k, 2+k, v) }
 	for i, c := range []struct {

@@ -33,6 +33,9 @@ func LoadMeans(r io.Reader, opts ...Option) (*MeanModel, error) {
 }
 
 func (s *saved) meanModel() (*MeanModel, error) {
+	if len(s.File["weights"]) == 0 {
+		return nil, errors.New("the file holds no means: it is a summary of too few rows")
+	}
 	section := "centers"
 	if len(s.File[section]) == 0 {
 		section = "x"

@@ -78,6 +78,9 @@ func (m *Model) addExpansion(f format.File) error {
 	if flat, _ := centers.Clone().Data(); !slices.Equal(flat, m.inputs()) {
 		f.SetNumbers("centers", flat...)
 	}
+	if len(m.trend.kept) > 0 && m.gls.factor == nil { // a Summary with too few rows for its trend
+		return nil
+	}
 	f.SetNumbers("weights", infer.Mix(weights, m.gls.mix)...)
 	var terms []float64
 	for j, step := range m.trend.steps {
