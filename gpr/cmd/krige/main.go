@@ -1,19 +1,133 @@
-// Krige is Gaussian process regression from the command line.
+// Krige learns a Gaussian process from a table, and predicts with it.
+//
+//	krige demo
+//	krige fit data.csv -target latency -o model.krige
+//	krige predict model.krige new.csv
+//	krige show model.krige
+//
+// Run krige help for the flags, and see docs/command.md for the rest.
 package main
 
 import (
-	"context"
+	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
+	"strings"
 )
 
+const overview = `Krige learns a Gaussian process from a table, and predicts with honest error bars.
+
+Usage:
+  krige demo                    forecast the Mauna Loa CO2 record
+  krige fit DATA                learn a model, and say how well it predicts
+  krige predict MODEL [ROWS]    write predictions as CSV
+  krige show MODEL              describe a saved model
+  krige help COMMAND            list a command's flags
+
+Examples:
+  krige demo -plot co2.svg
+  krige fit data.csv -target latency -o model.krige -plot fit.svg
+  krige predict model.krige new.csv > predictions.csv
+  krige predict sales.krige -ahead 6mo
+
+Flags go before or after the file names. A file named - is standard input.
+`
+
+// A command declares its flags, and returns what runs once they are parsed.
+type command struct {
+	help               string
+	minFiles, maxFiles int
+	declare            func(flags *flag.FlagSet) (run func(files []string) error)
+}
+
+var commands = map[string]command{
+	"demo":    {demoHelp, 0, 0, demoCommand},
+	"fit":     {fitHelp, 1, 1, fitCommand},
+	"predict": {predictHelp, 1, 2, predictCommand},
+	"show":    {showHelp, 1, 1, showCommand},
+}
+
+// A usageError is a mistake in the arguments, rather than in the data.
+type usageError struct{ error }
+
 func main() {
-	if len(os.Args) != 2 || os.Args[1] != "demo" {
-		fmt.Fprintln(os.Stderr, "usage: krige demo")
+	err := dispatch(os.Args[1:])
+	status.set("")
+	if err == nil {
+		return
+	}
+	note(inFlags(err))
+	if errors.As(err, new(usageError)) {
 		os.Exit(2)
 	}
-	if err := demo(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, "krige:", err)
-		os.Exit(1)
+	os.Exit(1)
+}
+
+func dispatch(args []string) error {
+	if len(args) == 0 {
+		return usageError{errors.New("name a command\n\n" + strings.TrimSpace(overview))}
 	}
+	name, args := args[0], args[1:]
+	if word := strings.TrimLeft(name, "-"); word == "help" || word == "h" {
+		if len(args) == 0 {
+			_, err := fmt.Print(overview)
+			return err
+		}
+		name, args = args[0], []string{"-help"}
+	}
+	c, ok := commands[name]
+	if !ok {
+		return usageError{fmt.Errorf("%q is not a command: start with demo, fit, predict, show or help", name)}
+	}
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	run := c.declare(flags)
+	files, err := parseAnywhere(flags, args)
+	switch {
+	case err == flag.ErrHelp:
+		fmt.Print(c.help, "\nFlags:\n")
+		flags.SetOutput(os.Stdout)
+		flags.PrintDefaults()
+		return nil
+	case err == nil && len(files) < c.minFiles:
+		err = errors.New("a file name is missing")
+	case err == nil && len(files) > c.maxFiles:
+		err = fmt.Errorf("%q is one argument too many", files[c.maxFiles])
+	}
+	if err != nil {
+		usage, _, _ := strings.Cut(c.help, "\n")
+		return usageError{fmt.Errorf("%w\n%s\nRun \"krige help %s\" for its flags and examples", err, usage, name)}
+	}
+	return run(files)
+}
+
+// parseAnywhere parses flags on both sides of the file names, up to any "--".
+func parseAnywhere(flags *flag.FlagSet, args []string) (files []string, err error) {
+	for {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		rest := flags.Args()
+		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
+			return append(files, rest...), nil
+		}
+		files, args = append(files, rest[0]), rest[1:]
+	}
+}
+
+var (
+	libraryPrefix = regexp.MustCompile(`\bgpr(\.\w+)?: `)
+	optionFlags   = strings.NewReplacer(
+		"WithSolver(Sparse(m))", "-solver sparse", "WithSolver(Iterative())", "-solver iterative",
+		"WithSolver(StateSpace())", "-solver statespace", "WithSolver(Dense())", "-solver dense",
+		"WithSolver", "-solver", "WithMemoryLimit", "-memory", "WithKernel", "-kernel",
+	)
+)
+
+// inFlags returns the text of an error, with flags in place of the library's options.
+func inFlags(err error) string {
+	return optionFlags.Replace(libraryPrefix.ReplaceAllString(err.Error(), ""))
 }

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/kernel"
+)
+
+const fitHelp = `Usage: krige fit DATA [flags]
+
+Fit learns to predict one column of a table from the others, which may hold
+numbers, dates or categories. It prints what it learned, and how well it predicts
+rows that are left out. Name a column by its header, or by its number from 1.
+
+Examples:
+  krige fit data.csv -target latency -o model.krige
+  krige fit data.csv -inputs load,region -search -plot fit.svg
+  krige fit series.csv -kernel 'matern52() + periodic(period=365.25)'
+  krige fit big.csv -solver sparse:1000 -memory 8GiB -o model.krige
+`
+
+// A lesson says how to learn.
+type lesson struct {
+	kernel  kernel.Kernel
+	search  *bool // nil leaves it to the data
+	timeout time.Duration
+	opts    []gpr.Option // that any model takes
+}
+
+func fitCommand(flags *flag.FlagSet) func(files []string) error {
+	var (
+		choice table.Choice
+		l      lesson
+	)
+	flags.StringVar(&choice.Target, "target", "", "the `column` to predict (default the last)")
+	listFlag(flags, &choice.Inputs, "inputs", "the `columns` to predict it from, with commas between (default all the others)")
+	listFlag(flags, &choice.Categories, "categories", "`columns` to read as categories, although they hold numbers")
+	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default matern52())", func(text string) (err error) {
+		l.kernel, err = kernel.Parse(text)
+		return err
+	})
+	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default where an input is dates, and there is no -kernel)")
+	flags.DurationVar(&l.timeout, "timeout", 0, "stop a search after this `time`, such as 30s or 5m, and keep the best so far")
+	optionFlag(flags, &l.opts, "solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", parseSolver)
+	out := flags.String("o", "", "save the model in this `file`")
+	picture, hints, memory := plotFlag(flags), hintFlags(flags), memoryFlag(flags)
+
+	return func(files []string) error {
+		if err := checkOutputs(files, *out, *picture); err != nil {
+			return err
+		}
+		flags.Visit(func(f *flag.Flag) {
+			if f.Name == "search" {
+				l.search = search
+			}
+		})
+		l.opts = append(l.opts, *memory...)
+		var data *table.Data
+		status.set("reading")
+		if err := read(files[0], func(in io.Reader) (err error) { data, err = readData(in, *hints, choice); return err }); err != nil {
+			return err
+		}
+		for _, text := range data.Notes {
+			note(text)
+		}
+		m, err := l.learn(data)
+		if err != nil {
+			return err
+		}
+		if *out != "" {
+			if err := replace(*out, m.Save); err != nil {
+				return err
+			}
+		}
+		report := os.Stdout
+		if *out == "-" || *picture == "-" {
+			report = os.Stderr
+		}
+		return m.present(report, *picture)
+	}
+}
+
+func readData(in io.Reader, hints table.Hints, choice table.Choice) (*table.Data, error) {
+	r, err := table.NewReader(in, hints)
+	if err != nil {
+		return nil, err
+	}
+	return table.Learn(r, choice)
+}
+
+func (l lesson) learn(data *table.Data) (*model, error) {
+	ctx := context.Background()
+	if l.timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, l.timeout)
+		defer cancel()
+	}
+	status.set("learning")
+	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
+		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
+	}))
+	dated := slices.ContainsFunc(data.Inputs, func(c table.Column) bool { return c.Kind == table.Date })
+	learn := gpr.Fit
+	if l.search == nil && dated && l.kernel == nil || l.search != nil && *l.search {
+		if learn = gpr.Search; l.kernel == nil {
+			l.kernel = calendarKernel(data)
+		}
+	}
+	if l.kernel != nil {
+		opts = append(opts, gpr.WithKernel(l.kernel))
+	}
+	m, err := learn(ctx, data.X, data.Y, opts...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("there was no model after %v: raise -timeout, or try -solver sparse", l.timeout)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newModel(m, data.Schema, l.opts)
+}
+
+// calendarKernel returns a start for a table that has dates beside other inputs,
+// or nil. Search finds seasons only in a lone column, so this adds each cycle of
+// the calendar that the dates both resolve and repeat. The other inputs may change
+// a season's shape.
+func calendarKernel(data *table.Data) kernel.Kernel {
+	i := slices.IndexFunc(data.Inputs, func(c table.Column) bool { return c.Kind == table.Date })
+	if i < 0 || len(data.Inputs) == 1 {
+		return nil
+	}
+	dates := slices.Compact(slices.Sorted(slices.Values(decode(data.Inputs, data.X)[i])))
+	span, column := dates[len(dates)-1]-dates[0], table.Schema{Inputs: data.Inputs[:i]}.Width()
+	var seasons []kernel.Kernel
+	for _, days := range []float64{1, 7, 365.2425} {
+		if span >= 1.9*days && span/float64(len(dates)) < days/3 {
+			season := kernel.Fix(kernel.Periodic(days), "periodic.period")
+			seasons = append(seasons, kernel.Product(kernel.On(season, column), kernel.Matern52()))
+		}
+	}
+	if seasons == nil {
+		return nil
+	}
+	return kernel.Sum(append(seasons, kernel.Matern52())...)
+}

@@ -1,0 +1,229 @@
+// Package plot draws charts as SVG.
+package plot
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+)
+
+// A Mark is a way to draw a series.
+type Mark struct{ shape, colour string }
+
+// The marks. Their colours stay apart for colour-blind readers.
+var (
+	Line      = Mark{"line", "#0b62a4"}
+	Guide     = Mark{"line", "#888"}
+	Band      = Mark{"band", "#b9d7ee"}
+	Dots      = Mark{"dots", "#222"}
+	LaterDots = Mark{"dots", "#d55e00"}
+)
+
+const (
+	width     = 900
+	top       = 64 // for the title and the legend
+	letter    = 6.8
+	maxDots   = 4000
+	leftRoom  = 76
+	scaleRoom = 80
+)
+
+// A Figure is a titled grid of panels with one legend.
+type Figure struct {
+	body                   bytes.Buffer
+	across, height, panels int
+	legendEnd              float64
+	legend                 map[string]bool
+}
+
+// New returns a figure with this many panels to a row, each of this height.
+func New(title string, across, height int) *Figure {
+	f := &Figure{across: across, height: height, legendEnd: leftRoom, legend: map[string]bool{}}
+	f.text(leftRoom, 24, `font-size="16" font-weight="bold"`, clip(title, 0.7*width))
+	return f
+}
+
+// SVG returns the picture.
+func (f *Figure) SVG() []byte {
+	height := top + (f.panels+f.across-1)/f.across*f.height
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" fill="#222">
+<rect width="100%%" height="100%%" fill="#fff"/>
+%s</svg>
+`, width, height, f.body.Bytes())
+}
+
+func (f *Figure) printf(format string, args ...any) { fmt.Fprintf(&f.body, format, args...) }
+
+// text is the only way for a caller's words into the picture.
+func (f *Figure) text(x, y float64, attributes, words string) {
+	f.printf(`<text x="%.1f" y="%.1f" %s>`, x, y, attributes)
+	xml.EscapeText(&f.body, []byte(words)) // a Buffer cannot fail
+	f.printf("</text>\n")
+}
+
+// clip shortens words to about this many pixels.
+func clip(words string, room float64) string {
+	if runes, n := []rune(words), max(2, int(room/letter)); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return words
+}
+
+func (f *Figure) rect(x, y, w, h float64, attributes string) {
+	f.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" %s/>`+"\n", x, y, w, h, attributes)
+}
+
+func (f *Figure) path(m Mark, d string) {
+	style := map[string]string{
+		"line": `fill="none" stroke="%s" stroke-width="1.3" stroke-linejoin="round"`,
+		"dots": `stroke="%s" stroke-width="3.2" stroke-linecap="round" stroke-opacity=".75"`,
+		"band": `fill="%s"`,
+	}[m.shape]
+	f.printf(`<path `+style+` d="%s"/>`+"\n", m.colour, d)
+}
+
+// explain adds a mark to the legend, once.
+func (f *Figure) explain(m Mark, label string) {
+	if label == "" || f.legend[label] {
+		return
+	}
+	sample := map[string]string{"line": "h18", "dots": "m12 0h.1", "band": "v-5h18v10h-18z"}[m.shape]
+	f.path(m, fmt.Sprintf("M%.1f 43%s", f.legendEnd, sample))
+	f.text(f.legendEnd+23, 47, "", label)
+	f.legend[label], f.legendEnd = true, f.legendEnd+42+0.95*letter*float64(len(label))
+}
+
+// A Panel is a pair of axes.
+type Panel struct {
+	figure          *Figure
+	x, y            Axis
+	left, top, w, h float64
+}
+
+// Panel adds a panel in the next free place.
+func (f *Figure) Panel(x, y Axis) *Panel {
+	p := f.place(x, y, 24)
+	p.drawAxes()
+	return p
+}
+
+func (f *Figure) place(x, y Axis, rightRoom float64) *Panel {
+	cell := float64(width / f.across)
+	p := &Panel{f, x, y, float64(f.panels%f.across)*cell + leftRoom, float64(top + f.panels/f.across*f.height), cell - leftRoom - rightRoom, float64(f.height - 58)}
+	f.panels++
+	return p
+}
+
+func (p *Panel) at(x, y float64) (float64, float64) {
+	return p.left + p.w*p.x.share(x), p.top + p.h*(1-p.y.share(y))
+}
+
+func (p *Panel) drawAxes() {
+	f, bottom := p.figure, p.top+p.h
+	ticks, room := p.x.ticks(int(p.w/20)), 0.0
+	if p.x.Kind != table.Category { // as many as fit
+		for n := int(p.w / 45); n >= 2; n-- {
+			if ticks = p.x.ticks(n); fits(ticks, p.w*p.x.share(p.x.Low+spacing(ticks))) {
+				break
+			}
+		}
+		room = p.w
+	} else {
+		room = p.w/float64(len(ticks)) - 2
+	}
+	for _, t := range ticks {
+		x, _ := p.at(t.at, 0)
+		f.rect(x-0.5, p.top, 1, p.h+4, `fill="#e4e4e4"`)
+		f.text(x, bottom+17, `text-anchor="middle"`, clip(t.text, room))
+	}
+	rows := int(p.h / 35)
+	if p.y.Kind == table.Category {
+		rows = int(p.h / 14)
+	}
+	for _, t := range p.y.ticks(rows) {
+		_, y := p.at(0, t.at)
+		f.rect(p.left-4, y-0.5, p.w+4, 1, `fill="#e4e4e4"`)
+		text, size := t.text, ""
+		if p.y.Kind == table.Category {
+			text = clip(text, leftRoom-20)
+		} else if len(text) > 7 {
+			size = ` font-size="9"`
+		}
+		f.text(p.left-6, y+4, `text-anchor="end"`+size, text)
+	}
+	f.rect(p.left, p.top, p.w, p.h, `fill="none" stroke="#888"`)
+	f.text(p.left+p.w/2, bottom+36, `text-anchor="middle" font-size="13"`, clip(p.x.Name, p.w))
+	f.upright(p.left-leftRoom+14, p.top+p.h/2, clip(p.y.Name, p.h))
+}
+
+func (f *Figure) upright(x, y float64, words string) {
+	f.text(x, y, fmt.Sprintf(`text-anchor="middle" font-size="13" transform="rotate(-90 %.1f %.1f)"`, x, y), words)
+}
+
+func spacing(ticks []tick) float64 {
+	if len(ticks) < 2 {
+		return math.Inf(1)
+	}
+	return ticks[1].at - ticks[0].at
+}
+
+func fits(ticks []tick, pixels float64) bool {
+	for _, t := range ticks {
+		if letter*float64(len(t.text))+14 > pixels {
+			return false
+		}
+	}
+	return true
+}
+
+// Draw adds a line or dots, and names them in the legend. Of very many dots it
+// draws an even sample. Across categories, a line is a dash at each.
+func (p *Panel) Draw(m Mark, label string, xs, ys []float64) {
+	var d strings.Builder
+	for i := range xs {
+		x, y := p.at(xs[i], ys[i])
+		switch {
+		case m.shape == "dots":
+			// The golden ratio keeps the sample from falling in step with a cycle.
+			if _, phase := math.Modf(float64(i) * math.Phi); phase*float64(len(xs)) < maxDots {
+				fmt.Fprintf(&d, "M%.1f %.1fh.1", x, y)
+			}
+		case p.x.Kind == table.Category:
+			fmt.Fprintf(&d, "M%.1f %.1fh%.1f", x-p.bar()/2, y, p.bar())
+		case i == 0:
+			fmt.Fprintf(&d, "M%.1f %.1f", x, y)
+		default:
+			fmt.Fprintf(&d, " %.1f %.1f", x, y)
+		}
+	}
+	p.figure.path(m, d.String())
+	p.figure.explain(m, label)
+}
+
+// bar returns the width of a mark on one category.
+func (p *Panel) bar() float64 { return 0.6 * p.w / float64(p.x.Width()) }
+
+// Fill adds a band from lows to highs. Across categories, it is a bar at each.
+func (p *Panel) Fill(label string, xs, lows, highs []float64) {
+	var there, back []string
+	for i := range xs {
+		x, low := p.at(xs[i], lows[i])
+		if _, high := p.at(xs[i], highs[i]); p.x.Kind == table.Category {
+			there = append(there, fmt.Sprintf("%.1f %.1fV%.1fh%.1fV%.1fz", x-p.bar()/2, low, high, p.bar(), low))
+		} else {
+			there, back = append(there, fmt.Sprintf("%.1f %.1f", x, low)), append(back, fmt.Sprintf("%.1f %.1f", x, high))
+		}
+	}
+	slices.Reverse(back)
+	if back == nil {
+		p.figure.path(Band, "M"+strings.Join(there, "M"))
+	} else {
+		p.figure.path(Band, "M"+strings.Join(append(there, back...), " ")+"z")
+	}
+	p.figure.explain(Band, label)
+}

@@ -1,0 +1,158 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	daysPerMonth = 365.2425 / 12
+	maxAhead     = 100_000_000 // rows
+)
+
+// A stride is a length along a series: whole months, or else the column's own
+// units, which for dates are days.
+type stride struct {
+	months int
+	units  float64
+}
+
+func (s stride) length() float64 { return s.units + float64(s.months)*daysPerMonth }
+
+var (
+	spanText = regexp.MustCompile(`^([0-9.]+) *([a-z]+?)s?$`)
+	spanDays = map[string]float64{
+		"s": 1.0 / secondsPerDay, "sec": 1.0 / secondsPerDay, "second": 1.0 / secondsPerDay, "min": 1.0 / 1440, "minute": 1.0 / 1440,
+		"h": 1.0 / 24, "hour": 1.0 / 24, "d": 1, "day": 1, "w": 7, "week": 7,
+	}
+	spanMonths = map[string]float64{"mo": 1, "month": 1, "q": 3, "quarter": 3, "y": 12, "year": 12}
+)
+
+func (c Column) parseStride(text string) (stride, error) {
+	if c.Kind == Number {
+		if v, ok := parseFloat(text); ok && v > 0 {
+			return stride{units: v}, nil
+		}
+		return stride{}, fmt.Errorf("%q is not a positive number: column %q holds numbers, so give a span in its own units", text, c.Name)
+	}
+	if parts := spanText.FindStringSubmatch(fold(text)); parts != nil {
+		v, _ := parseFloat(parts[1])
+		months := v * spanMonths[parts[2]]
+		s := stride{units: v*spanDays[parts[2]] + months*daysPerMonth}
+		if s.units > 0 && s.units < 1e6 {
+			if months >= 1 && months == math.Round(months) {
+				s = stride{months: int(months)}
+			}
+			return s, nil
+		}
+	}
+	return stride{}, fmt.Errorf("%q is not a span of time such as 90s, 30min, 12h, 10d, 6w, 3mo or 2y", text)
+}
+
+// usualStride returns the median gap between sorted, distinct values.
+func (c Column) usualStride(values []float64) stride {
+	gaps := make([]float64, len(values)-1)
+	for i := range gaps {
+		gaps[i] = values[i+1] - values[i]
+	}
+	slices.Sort(gaps)
+	gap := gaps[(len(gaps)-1)/2]
+	if c.Kind == Number {
+		return stride{units: gap}
+	}
+	// Four weeks is no month, although February is 28 days.
+	weekly := gaps[len(gaps)*3/4] == gap && math.Mod(gap, 7) == 0
+	if months := math.Round(gap / daysPerMonth); months >= 1 && math.Abs(gap-months*daysPerMonth) < 3 && !weekly {
+		return stride{months: int(months)}
+	}
+	return stride{units: math.Round(gap*secondsPerDay*1e3) / (secondsPerDay * 1e3)}
+}
+
+// after returns the time n strides after t. Months keep their day where they
+// have it, or their last day if monthEnd is set.
+func (s stride) after(t time.Time, n int, monthEnd bool) time.Time {
+	if s.months == 0 {
+		return Time(Days(t) + float64(n)*s.units).In(t.Location())
+	}
+	first := t.AddDate(0, 0, 1-t.Day()).AddDate(0, n*s.months, 0)
+	day := first.AddDate(0, 1, -1).Day()
+	if !monthEnd {
+		day = min(day, t.Day())
+	}
+	return first.AddDate(0, 0, day-1)
+}
+
+// Ahead returns the rows that continue a series, whose encoded inputs are
+// values, for a span. An empty step is the series' usual one.
+func (c Column) Ahead(values []float64, span, step string) (Source, error) {
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	whole, err := c.parseStride(span)
+	if err != nil {
+		return nil, fmt.Errorf("-ahead: %w", err)
+	}
+	var each stride
+	if step != "" {
+		if each, err = c.parseStride(step); err != nil {
+			return nil, fmt.Errorf("-step: %w", err)
+		}
+	} else if len(values) > 1 {
+		each = c.usualStride(values)
+	}
+	if each.length() == 0 {
+		return nil, errors.New("the series has no usual step: give one with -step")
+	}
+	at, rows := c.numbersAfter(values[len(values)-1], each), whole.length()/each.length()
+	if c.Kind == Date {
+		last, err := (&dateParser{order: c.Order}).parse(c.Last)
+		if err != nil {
+			return nil, err
+		}
+		monthEnd := last.AddDate(0, 0, 1).Day() == 1 && (last.Day() == 31 || Time(values[max(0, len(values)-2)]).Day() != last.Day())
+		at = c.datesAfter(last, each, monthEnd)
+		if each.months == 0 {
+			rows = (Days(whole.after(last, 1, monthEnd)) - Days(last)) / each.units
+		}
+	}
+	// The slack forgives a step that was rounded, such as 0.0834 for a twelfth.
+	if rows = math.Floor(rows + 0.25); rows < 1 || rows > maxAhead {
+		return nil, fmt.Errorf("-ahead %s is %.0f steps, and must be from 1 to %d: change it or -step", span, rows, maxAhead)
+	}
+	n := 0
+	return func(x []float64, text []string) (bool, error) {
+		if n++; n > int(rows) {
+			return false, io.EOF
+		}
+		x[0], text[0] = at(n)
+		return true, nil
+	}, nil
+}
+
+// numbersAfter rounds away the error of adding steps, but no part of a step.
+func (Column) numbersAfter(last float64, each stride) func(n int) (float64, string) {
+	decimals := max(0, 6-int(math.Floor(math.Log10(each.length()))))
+	return func(n int) (float64, string) {
+		v, _ := parseFloat(strconv.FormatFloat(last+float64(n)*each.units, 'f', decimals, 64))
+		return v, FormatNumber(v)
+	}
+}
+
+// datesAfter writes dates as the column did, unless that would hide part of a step.
+func (c Column) datesAfter(last time.Time, each stride, monthEnd bool) func(n int) (float64, string) {
+	next, layout := each.after(last, 1, monthEnd), ""
+	for _, layout = range []string{cmp.Or(c.Layout, time.DateOnly), time.DateOnly, time.DateTime, time.RFC3339Nano} {
+		if t, _ := parseTime(layout, next.Format(layout)); t.Equal(next) {
+			break
+		}
+	}
+	return func(n int) (float64, string) {
+		t := each.after(last, n, monthEnd)
+		return Days(t), t.Format(layout)
+	}
+}

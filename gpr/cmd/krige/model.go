@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/mat"
+)
+
+// A model is the library's, with the schema that its metadata holds.
+type model struct {
+	*gpr.Model
+	table.Schema
+	opts []gpr.Option // the limits that it was made with
+}
+
+func newModel(m *gpr.Model, schema table.Schema, opts []gpr.Option) (*model, error) {
+	metadata, err := json.Marshal(schema)
+	return &model{m.WithMetadata(metadata), schema, opts}, err
+}
+
+// loadModel also takes a model that a Go program saved, whose columns have no names.
+func loadModel(path string, opts []gpr.Option) (*model, error) {
+	status.set("loading")
+	m := &model{opts: opts}
+	if err := read(path, func(in io.Reader) (err error) { m.Model, err = gpr.Load(in, opts...); return err }); err != nil {
+		return nil, err
+	}
+	if _, width := m.Dims(); json.Unmarshal(m.Metadata(), &m.Schema) != nil || !m.Valid(width) {
+		m.Schema = table.Plain(width)
+	}
+	return m, nil
+}
+
+// decode returns the values of each input, from encoded rows.
+func decode(inputs []table.Column, x *mat.Dense) [][]float64 {
+	rows, _ := x.Dims()
+	values := make([][]float64, len(inputs))
+	for i := range rows {
+		row := x.Row(i)
+		for k, c := range inputs {
+			var v float64
+			v, row = c.Decode(row)
+			values[k] = append(values[k], v)
+		}
+	}
+	return values
+}
+
+// predictGrid predicts at n points, of which value gives each input.
+func (m *model) predictGrid(n int, value func(point, input int) float64) ([]gpr.Prediction, error) {
+	x := mat.New(n, m.Width())
+	for i := range n {
+		row := x.Row(i)
+		for k, c := range m.Inputs {
+			row = c.Encode(row, value(i, k))
+		}
+	}
+	return m.Predict(x)
+}
+
+// shares returns each input's part of the report's relevance, or zeros if it has none.
+func (m *model) shares() []float64 {
+	relevance, shares := m.Report().Relevance, make([]float64, len(m.Inputs))
+	for k, c := range m.Inputs {
+		for range min(c.Width(), len(relevance)) {
+			shares[k], relevance = shares[k]+relevance[0], relevance[1:]
+		}
+	}
+	return shares
+}
+
+// mostRelevant returns the indices of up to n inputs, the strongest first.
+func (m *model) mostRelevant(n int) []int {
+	shares, order := m.shares(), make([]int, len(m.Inputs))
+	for k := range order {
+		order[k] = k
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	return order[:min(n, len(order))]
+}
