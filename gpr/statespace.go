@@ -36,12 +36,18 @@ func (cheapest) Condition(ctx context.Context, p infer.Problem, spare infer.Post
 }
 
 // favoursStateSpace compares the nanoseconds that a point costs each solver, as
-// BenchmarkSeriesCrossover measures them. Under 256 rows the dense solver makes
-// predictions faster whatever the kernel, and its factor costs next to nothing.
+// BenchmarkSeriesCrossover measures them. Under 256 rows the dense factor costs
+// next to nothing, and makes a batch of predictions about as fast.
 func favoursStateSpace(p *infer.Problem) bool {
 	n := float64(p.Rows())
-	if 8*n*n > float64(min(p.Memory, math.MaxInt)) { // no room for a dense gradient
-		return statespace.Cost(p) < math.Inf(1)
+	bytes := 4 * n * n
+	if p.Learning {
+		bytes *= 2
 	}
-	return n >= 256 && statespace.Cost(p) < n+n*n/400
+	tooLarge := bytes > float64(min(p.Memory, math.MaxInt))
+	if n < 256 && !tooLarge {
+		return false
+	}
+	cost, suits := statespace.Cost(p)
+	return suits && tooLarge || cost < n+n*n/400
 }

@@ -76,63 +76,66 @@ func (w *segment) decay(rate float64) {
 		x, t0 := 2*s, decays[i]*decays[i]
 		t1, square := t0*x, x*x
 		t2, t3, t4 := t0*square*(1./2), t1*square*(1./6), t0*square*square*(1./24)
-		var tail float64
+		tails, short := [2]float64{ // both, since uneven gaps would defeat a branch
+			1 - t0 - t1 - t2 - t3 - t4,
+			t4 * x * (1./5 + x*(1./30) + square*(1./210+x*(1./1680)+square*(1./15120+x*(1./151200)+square*(1./1663200)))),
+		}, 0
 		if x < 1./16 {
-			tail = t4 * x * (1./5 + x*(1./30) + square*(1./210+x*(1./1680)+square*(1./15120+x*(1./151200)+square*(1./1663200))))
-		} else {
-			tail = 1 - t0 - t1 - t2 - t3 - t4
+			short = 1
 		}
+		tail := tails[short]
 		share := &shares[i]
 		share[4], share[3], share[2], share[1], share[0] = tail, tail+t4, tail+t4+t3, tail+t4+t3+t2, tail+t4+t3+t2+t1
 	}
 }
 
-// transition sets a and q to f's A and Q for row i, after decay if f is a Matérn.
-func (w *segment) transition(a, q *[9]float64, f *factor, i int) {
-	if f.order == 0 {
-		turns := w.gaps[i] * f.rate
-		sin, cos := math.Sincos(2 * math.Pi * (turns - math.Round(turns)))
-		*a, *q = [9]float64{cos, -sin, sin, cos}, [9]float64{}
-		return
-	}
-	s, decay := w.scaled[i], w.decays[i]
-	band := [5]float64{2: decay, decay * s, decay * s * s / 2}
-	for row := range f.size {
-		for col := range f.size {
-			e := row*f.size + col
-			a[e], q[e] = band[2+col-row], f.stationary[e]*w.shares[i][2*f.size-2-row-col]
-		}
-	}
-}
+// A small is a factor's A, in its top left corner.
+type small [3][3]float64
 
-// transitions sets the entries of A and Q for all of w's rows. A further factor
-// turns Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
+// transitions sets A and Q for all of w's rows. Each further factor of a block,
+// with its P∞' and Q', turns Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
 func (w *segment) transitions() {
-	var fa, fq [9]float64
+	cells, factors := len(w.cells), len(w.factors)
+	clear(w.q[:w.rows*cells])
 	for _, b := range w.blocks {
-		for i := range w.rows {
-			w.a[i*w.entries+b.at], w.q[i*w.entries+b.at] = 1, 0
-		}
-		done := 1 // entries so far; their P∞ is the start of the block's
-		for _, f := range b.factors {
-			if f.order > 0 {
-				w.decay(f.rate)
-			}
-			for i := range w.rows {
-				w.transition(&fa, &fq, &f, i)
-				a, q := w.a[i*w.entries+b.at:], w.q[i*w.entries+b.at:]
-				for e, prior := range b.stationary[:done] {
-					oldA, oldQ := a[e], q[e]
-					for k, stationary := range f.stationary {
-						a[k*done+e], q[k*done+e] = oldA*fa[k], oldQ*stationary+(prior-oldQ)*fq[k]
+		done := 1 // cells so far; their P∞ is the start of the block's
+		for k, f := range b.factors {
+			w.setFactor(w.a[b.firstFactor+k:], f)
+			for outer := len(f.stationary) - 1; outer >= 0; outer-- {
+				share := max(2*f.order-2-outer/f.size-outer%f.size, 0)
+				for inner, prior := range b.stationary[:done] {
+					from, to, stationary := w.q[b.at+inner:], w.q[b.at+outer*done+inner:], f.stationary[outer]
+					for i := range w.shares[:w.rows] {
+						q := from[i*cells]
+						to[i*cells] = stationary * (q + (prior-q)*w.shares[i][share])
 					}
 				}
 			}
 			done *= len(f.stationary)
 		}
 		if w.opens {
-			clear(w.a[b.at:][:done])
 			copy(w.q[b.at:], b.stationary)
 		}
+	}
+	if w.opens {
+		clear(w.a[:factors])
+	}
+}
+
+// setFactor sets f's A for each row, a row of factors apart, and its shares.
+func (w *segment) setFactor(a []small, f factor) {
+	if f.order == 0 {
+		clear(w.shares[:w.rows])
+		for i, gap := range w.gaps[:w.rows] {
+			turns := gap * f.rate
+			sin, cos := math.Sincos(2 * math.Pi * (turns - math.Round(turns)))
+			a[i*len(w.factors)] = small{{cos, -sin}, {sin, cos}}
+		}
+		return
+	}
+	w.decay(f.rate)
+	for i, s := range w.scaled[:w.rows] {
+		e := w.decays[i]
+		a[i*len(w.factors)] = small{{e, e * s, e * s * s / 2}, {0, e, e * s}, {0, 0, e}}
 	}
 }

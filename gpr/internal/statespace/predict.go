@@ -26,7 +26,7 @@ func (s *posterior) newIndex() *index {
 	for x.rows < segmentRows && bytes/float64(x.rows) > float64(min(s.Memory, math.MaxInt)/4) {
 		x.rows *= 2
 	}
-	x.segments.New = func() any { return newSegment(s.process, x.rows+1, len(s.Targets), nil) }
+	x.segments.New = func() any { return newSegment(s.process, x.rows, len(s.Targets)+1, nil) }
 	x.states, _ = s.filter(context.Background(), s.Targets, x.rows, nil)
 	x.adjoints = make([]float64, len(x.states))
 	_ = s.smooth(context.Background(), s.Targets, x.rows, x.states, nil, func(w *segment, first int) {
@@ -44,45 +44,74 @@ func (s *posterior) Predict(means, variances []float64, x *mat.Dense) error {
 		return nil
 	}
 	const batch = 64
-	workers := par.Workers(s.Workers, 10*infer.KernelFlops*float64(rows)*float64(s.entries))
+	workers := par.Workers(s.Workers, 10*infer.KernelFlops*float64(rows)*float64(len(s.cells)))
 	return par.For(context.Background(), workers, (rows+batch-1)/batch, func(task int) {
 		s.predict(means, variances, x, task*batch, min((task+1)*batch, rows))
 	})
 }
 
-// predict does some rows of Predict. Each joins its segment as an observation
-// of 0 with infinite noise, and the two passes run over that segment alone.
 func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to int) {
 	index := s.index()
 	w := index.segments.Get().(*segment)
 	defer index.segments.Put(w)
 	for row := from; row < to; row++ {
-		time := x.At(row, s.column)
-		next, _ := slices.BinarySearch(s.times, time)
-		k, i := next/index.rows, next%index.rows
-		s.load(w, s.Targets, k*index.rows, index.rows)
-		insert := func(values []float64, v float64) {
-			copy(values[i+1:], values[i:w.rows])
-			values[i] = v
-		}
-		if i < w.rows {
-			w.gaps[i] = s.times[next] - time
-		}
-		insert(w.gaps, time-s.timeBefore(next))
-		insert(w.noise, math.Inf(1))
-		for _, values := range w.values {
-			insert(values, 0)
-		}
-		w.rows++
-		copy(w.state, index.states[k*len(w.state):])
-		copy(w.adjoint, index.adjoints[k*len(w.state):])
-		w.forward()
-		w.backward(i)
-		for t, values := range w.values {
-			means[row*len(w.values)+t] = -values[i]
-		}
+		variance := s.predictAt(means[row*len(s.Targets):][:len(s.Targets)], x.At(row, s.column), index, w)
 		if variances != nil {
-			variances[row] = w.variances[i] - w.explained[i]
+			variances[row] = variance
 		}
 	}
+}
+
+// predictAt sets each target's mean at a time, and returns the variance. It filters
+// up to that time, and then carries the state's covariance with the function there
+// through the rest of the segment, as the mean of one more target whose values are
+// 0. The adjoint supplies the later points. It comes in only once the nearest have
+// been taken in, since its rounding error would swamp a small variance.
+func (s *posterior) predictAt(means []float64, time float64, index *index, w *segment) (variance float64) {
+	next, _ := slices.BinarySearch(s.times, time)
+	d, extra, width := s.states, len(means), s.states+len(means)
+	k, before := next/index.rows, next%index.rows
+	for j := range d {
+		w.row(w.state, j)[d+extra] = 0
+		copy(w.row(w.state, j), index.states[(k*d+j)*width:][:width])
+	}
+	s.load(w, s.Targets, next-before, before)
+	w.gaps[before], w.noise[before] = time-s.timeBefore(next), 0x1p64*s.variance() // too noisy to teach anything
+	for t := range means {
+		w.values[t][before] = 0
+	}
+	clear(w.values[extra]) // it stays 0 until its mean is set
+	w.rows++
+	w.forward()
+	variance = w.variances[before]
+	for t := range means {
+		means[t] = -w.values[t][before]
+	}
+
+	for j, u := range w.cross[before*d:][:d] {
+		w.row(w.state, j)[d+extra] = u
+	}
+	s.load(w, s.Targets, next, index.rows-before)
+	if w.rows == 0 {
+		return variance
+	}
+	w.gaps[0], w.opens = s.times[next]-time, false
+	w.forward()
+	for i, v := range w.values[extra][:w.rows] {
+		variance -= v * w.inverses[i] * v
+		for t := range means {
+			means[t] -= v * w.inverses[i] * w.values[t][i]
+		}
+	}
+
+	cross := w.cross[:d]
+	for j := range cross {
+		cross[j] = w.row(w.state, j)[d+extra]
+	}
+	for j, u := range cross {
+		adjoint := index.adjoints[(k*d+j)*width:]
+		variance -= u * dot(cross, adjoint)
+		addScaled(means, adjoint[d:], u)
+	}
+	return variance
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -16,11 +17,15 @@ var errTooManyStates = fmt.Errorf("the kernel needs over %d states", maxStates)
 // differential equations. Across a gap its state z becomes A·z plus noise of
 // covariance Q. The function is hᵀz, the sum of each block's first state.
 type process struct {
-	blocks  []block
-	column  int
-	params  int
-	states  int
-	entries int // of all blocks
+	blocks []block
+	column int
+	params int
+	states int
+
+	// Of all blocks, which lie along the diagonal.
+	cells   []cell
+	factors []factor
+	groups  []group
 }
 
 // A block is one term: a variance times a product of factors. Its matrices are
@@ -32,8 +37,12 @@ type block struct {
 	stationary []float64 // P∞, the prior covariance of the state
 	powers     []power   // of its variance
 	drifts     []drift   // one for each factor
-	head, at   int       // its first state and first entry in the process
+
+	head, at, firstFactor int // its first state, cell and factor in the process
 }
+
+// A group is some states that one factor's A mixes, in the block from head to end.
+type group struct{ factor, first, stride, size, head, end int }
 
 type cell struct{ row, col int }
 
@@ -49,26 +58,43 @@ type drift struct {
 	matrix []float64
 }
 
-// newProcess restates k, or says which part of it stands in the way.
-func newProcess(k kernel.Kernel, columns int) (*process, error) {
+// newProcess restates a problem's kernel, or says which part of it stands in the way.
+func newProcess(problem *infer.Problem) (*process, error) {
+	_, columns := problem.X.Dims()
 	all := make([]int, columns)
 	for c := range all {
 		all[c] = c
 	}
 	p := &process{column: -1}
 	var err error
-	if p.blocks, err = p.expand(k, all); err != nil {
+	if p.blocks, err = p.expand(problem.Kernel, all); err != nil {
 		return nil, err
 	}
 	for i := range p.blocks {
-		b := &p.blocks[i]
-		b.head, b.at = p.states, p.entries
-		p.states, p.entries = p.states+b.size, p.entries+len(b.cells)
+		p.place(&p.blocks[i])
 	}
 	if p.column = max(p.column, 0); p.single() {
-		p.states = 3
+		p.states = 3 // padded
 	}
 	return p, nil
+}
+
+// place gives b the next states.
+func (p *process) place(b *block) {
+	b.head, b.at, b.firstFactor = p.states, len(p.cells), len(p.factors)
+	p.states += b.size
+	for _, c := range b.cells {
+		p.cells = append(p.cells, cell{b.head + c.row, b.head + c.col})
+	}
+	stride := 1
+	for _, f := range b.factors {
+		for first := range b.size {
+			if first/stride%f.size == 0 {
+				p.groups = append(p.groups, group{len(p.factors), b.head + first, stride, f.size, b.head, p.states})
+			}
+		}
+		p.factors, stride = append(p.factors, f), stride*f.size
+	}
 }
 
 // single reports whether the process is one Matérn term, which has unrolled loops.

@@ -1,14 +1,10 @@
 package statespace
 
-import (
-	"slices"
-
-	"github.com/krige-go/krige/internal/simd"
-)
+import "slices"
 
 // A segment is a run of consecutive points, with the memory to pass over them
 // forwards (Kalman's filter) and then backwards (its adjoint, which is the
-// smoother of Bryson and Frazier). A point with infinite noise changes nothing.
+// smoother of Bryson and Frazier).
 type segment struct {
 	*process
 	width int // of a row of the state: the states, and then the targets
@@ -22,21 +18,22 @@ type segment struct {
 	opens       bool // no point comes before the first, whose gap is infinite
 	gaps, noise []float64
 	// values holds each target. The forward pass takes from it what the earlier
-	// points predict, and the backward pass leaves Ky⁻¹y times the pivot.
+	// points predict, and the backward pass leaves Ky⁻¹ times the target.
 	values [][]float64
 
-	cross     []float64 // u = P·h, before each row is observed
-	variances []float64 // hᵀu; with the noise, a pivot of Ky's Cholesky factor
-	inverses  []float64 // of the pivots
-	explained []float64 // uᵀN·u
+	cross      []float64 // u = P·h, before each row is observed
+	variances  []float64 // hᵀu; with the noise, a pivot of Ky's Cholesky factor
+	inverses   []float64 // of the pivots
+	precisions []float64 // the diagonal of Ky⁻¹, from the backward pass
 
 	grad  []float64 // nil, or where the backward pass adds the gradient, for one target
 	saved []float64 // what that needs of each row's state
 
 	scaled, decays []float64
 	shares         [][5]float64
-	a, q           []float64 // each row's entries of A and Q
-	spare, line    []float64 // the sizes of the state and of one of its rows
+	a              []small   // each row's A for each factor
+	q              []float64 // each row's Q in each cell
+	weights, line  []float64 // working space, the sizes of the state and of a row of it
 }
 
 func newSegment(p *process, rows, targets int, grad []float64) *segment {
@@ -47,14 +44,15 @@ func newSegment(p *process, rows, targets int, grad []float64) *segment {
 			*part = all[i*size:][:size:size]
 		}
 	}
-	allocate(p.states*w.width, &w.state, &w.adjoint, &w.spare)
-	allocate(rows, &w.gaps, &w.noise, &w.variances, &w.inverses, &w.explained, &w.scaled, &w.decays)
+	allocate(p.states*w.width, &w.state, &w.adjoint, &w.weights)
+	allocate(rows, &w.gaps, &w.noise, &w.variances, &w.inverses, &w.precisions, &w.scaled, &w.decays)
 	allocate(rows*p.states, &w.cross)
 	for t := range w.values {
 		allocate(rows, &w.values[t])
 	}
 	if !p.single() {
-		allocate(rows*p.entries, &w.a, &w.q)
+		w.a = make([]small, rows*len(p.factors))
+		allocate(rows*len(p.cells), &w.q)
 		allocate(w.width, &w.line)
 	}
 	if grad != nil {
@@ -75,8 +73,10 @@ func (w *segment) forward() {
 	w.transitions()
 	d, line := w.states, w.line
 	for i := range w.rows {
-		w.carry(w.state, i, false)
-		w.addCells(w.state, w.q[i*w.entries:])
+		w.carry(w.state, i)
+		for e, c := range w.cells {
+			w.state[c.row*w.width+c.col] += w.q[i*len(w.cells)+e]
+		}
 		if w.grad != nil {
 			copy(w.saved[i*len(w.state):], w.state)
 		}
@@ -94,32 +94,35 @@ func (w *segment) forward() {
 			values[i] -= line[d+t]
 			line[d+t] = -values[i]
 		}
-		for j, u := range line[:d] {
-			w.cross[i*d+j] = u
-			addScaled(w.row(w.state, j), line, -u*inverse)
+		for k := range w.blocks {
+			head := w.blocks[k].head
+			for j := head; j < head+w.blocks[k].size; j++ {
+				w.cross[i*d+j] = line[j]
+				addScaled(w.row(w.state, j)[head:], line[head:], -line[j]*inverse)
+			}
 		}
 	}
 }
 
-// backward takes the adjoint from after the last row to before row first. With
+// backward takes the adjoint from after the last row to before the first. With
 // the gain K = u/pivot, a row turns N into (I - h·Kᵀ)·N·(I - K·hᵀ) + h·hᵀ/pivot.
 // The two products are taken in turn, since their expansion cancels.
-func (w *segment) backward(first int) {
+func (w *segment) backward() {
 	if w.single() {
-		w.backwardSingle(first)
+		w.backwardSingle()
 		return
 	}
 	d, line := w.states, w.line
-	for i := w.rows - 1; i >= first; i-- {
+	for i := w.rows - 1; i >= 0; i-- {
 		cross, inverse := w.cross[i*d:][:d], w.inverses[i]
 		clear(line)
 		for j, u := range cross {
 			addScaled(line, w.row(w.adjoint, j), u)
 		}
-		w.explained[i] = dot(cross, line)
+		w.precisions[i] = inverse * (1 + inverse*dot(cross, line))
 		for t, values := range w.values {
-			values[i] -= line[d+t]
-			line[d+t] = -values[i]
+			line[d+t] -= values[i]
+			values[i] = -line[d+t] * inverse
 		}
 		for b := range w.blocks {
 			addScaled(w.row(w.adjoint, w.blocks[b].head), line, -inverse)
@@ -138,7 +141,10 @@ func (w *segment) backward(first int) {
 		if w.grad != nil {
 			w.addGradient(i)
 		}
-		w.carry(w.adjoint, i, true)
+		for k := range w.factors {
+			w.a[i*len(w.factors)+k].transpose()
+		}
+		w.carry(w.adjoint, i)
 	}
 }
 
@@ -146,7 +152,7 @@ func (w *segment) backward(first int) {
 // r·rᵀ - N, a block's variance gets ⟨W, Q⟩/2. The step makes P - P∞ into
 // A·(P - P∞)·Aᵀ, so a drift F gets gap·⟨F, r·mᵀ + W·(P - P∞)⟩.
 func (w *segment) addGradient(i int) {
-	d, saved, weights := w.states, w.saved[i*len(w.state):], w.spare
+	d, saved, weights := w.states, w.saved[i*len(w.state):], w.weights
 	for j := range d {
 		w.line[j] = w.adjoint[j*w.width+d]
 	}
@@ -159,14 +165,14 @@ func (w *segment) addGradient(i int) {
 	}
 	for k := range w.blocks {
 		b := &w.blocks[k]
-		a, q, slope := w.a[i*w.entries+b.at:][:len(b.cells)], w.q[i*w.entries+b.at:], 0.0
+		q, slope := w.q[i*len(w.cells)+b.at:], 0.0
 		for e, c := range b.cells {
 			at := (b.head+c.row)*w.width + b.head + c.col
 			slope += weights[at] * q[e]
 			saved[at] -= b.stationary[e]
 		}
 		b.addPowers(w.grad, slope/2)
-		if !slices.ContainsFunc(a, func(v float64) bool { return v != 0 }) {
+		if slices.Contains(w.a[i*len(w.factors)+b.firstFactor:][:len(b.factors)], small{}) {
 			continue // a vast gap would only magnify rounding
 		}
 		for _, f := range b.drifts {
@@ -181,75 +187,63 @@ func (w *segment) addGradient(i int) {
 	}
 }
 
-// addCells adds the entries of a block-diagonal matrix to a state's covariance.
-func (w *segment) addCells(matrix, entries []float64) {
-	for k := range w.blocks {
-		b := &w.blocks[k]
-		for e, c := range b.cells {
-			matrix[(b.head+c.row)*w.width+b.head+c.col] += entries[b.at+e]
+// carry turns [P | m] into [A·P·Aᵀ | A·m], with row i's A, one
+// factor at a time. It reads the blocks on and above the diagonal, and leaves the
+// covariance whole and exactly symmetric.
+func (w *segment) carry(matrix []float64, i int) {
+	d, width, factors := w.states, w.width, w.a[i*len(w.factors):][:len(w.factors)]
+	for _, g := range w.groups {
+		factors[g.factor].apply(matrix[g.first*width+g.head:(g.first+1)*width], g.size, g.stride*width, 1)
+	}
+	for _, g := range w.groups {
+		factors[g.factor].apply(matrix[g.first:g.first+(g.end-1)*width+1], g.size, g.stride, width)
+	}
+	for j := 1; j < d; j++ {
+		row := matrix[j*width:][:j]
+		for k := range row {
+			row[k] = matrix[k*width+j]
 		}
 	}
 }
 
-// carry turns [P | m] into [A·P·Aᵀ | A·m], with row i's A or its transpose. The
-// covariance comes out exactly symmetric.
-func (w *segment) carry(matrix []float64, i int, transposed bool) {
-	d, width, spare := w.states, w.width, w.spare
-	w.multiply(spare, matrix, i, transposed, width)
-	for j := range d {
-		for k := range j {
-			spare[j*width+k], spare[k*width+j] = spare[k*width+j], spare[j*width+k]
+func (a *small) transpose() {
+	a[0][1], a[0][2], a[1][2], a[1][0], a[2][0], a[2][1] = a[1][0], a[2][0], a[2][1], a[0][1], a[0][2], a[1][2]
+}
+
+// apply multiplies some vectors by a. They start at every step-th element of
+// starts, and have size elements, a stride apart, which may lie past its length.
+func (a *small) apply(starts []float64, size, stride, step int) {
+	x, a00, a01, a10, a11 := starts, a[0][0], a[0][1], a[1][0], a[1][1]
+	switch size {
+	case 1:
+		for j := 0; j < len(x); j += step {
+			x[j] *= a00
 		}
-	}
-	w.multiply(matrix, spare, i, transposed, d)
-	for j := range d {
-		for k, v := range matrix[j*width:][:j] {
-			matrix[k*width+j] = v
+	case 2:
+		y := x[stride : stride+len(x)]
+		for j := 0; j < len(x); j += step {
+			x[j], y[j] = a00*x[j]+a01*y[j], a10*x[j]+a11*y[j]
 		}
-		for t := j*width + d; t < (j+1)*width; t++ {
-			matrix[t] = spare[t]
+	default:
+		y, z := x[stride:stride+len(x)], x[2*stride:2*stride+len(x)]
+		for j := 0; j < len(x); j += step {
+			u, v, w := x[j], y[j], z[j]
+			x[j], y[j], z[j] = a00*u+a01*v+a[0][2]*w, a10*u+a11*v+a[1][2]*w, a[2][0]*u+a[2][1]*v+a[2][2]*w
 		}
 	}
 }
 
-// multiply sets dst to A or Aᵀ times the first columns of src.
-func (w *segment) multiply(dst, src []float64, i int, transposed bool, columns int) {
-	clear(dst)
-	for k := range w.blocks {
-		b := &w.blocks[k]
-		for e, a := range w.a[i*w.entries+b.at:][:len(b.cells)] {
-			if a == 0 {
-				continue
-			}
-			to, from := b.head+b.cells[e].row, b.head+b.cells[e].col
-			if transposed {
-				to, from = from, to
-			}
-			addScaled(dst[to*w.width:][:columns], src[from*w.width:][:columns], a)
-		}
-	}
-}
-
-// short is the length below which a plain loop beats a call to a vector one.
-const short = 12
-
+// addScaled and dot are inlined, which on short rows beats their vector twins.
+// The second slice may be the longer.
 func addScaled(dst, a []float64, scale float64) {
-	if len(dst) >= short {
-		simd.AddScaled(dst, a, scale)
-		return
-	}
 	for j, v := range a[:len(dst)] {
 		dst[j] += scale * v
 	}
 }
 
-// dot returns the product of a with the start of b.
 func dot(a, b []float64) (sum float64) {
-	if b = b[:len(a)]; len(a) >= short {
-		return simd.Dot(a, b)
-	}
-	for j, v := range a {
-		sum += v * b[j]
+	for j, v := range b[:len(a)] {
+		sum += a[j] * v
 	}
 	return sum
 }

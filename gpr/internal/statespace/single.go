@@ -18,14 +18,6 @@ func (p *process) padded() (stationary symmetric, share [5]int) {
 	return stationary, share
 }
 
-// kept returns 1 - K[0] without subtracting, which would lose a small noise.
-func kept(noise, inverse float64) float64 {
-	if inverse == 0 {
-		return 1
-	}
-	return noise * inverse
-}
-
 func (w *segment) forwardSingle() {
 	w.decay(w.blocks[0].factors[0].rate)
 	prior, share := w.padded()
@@ -46,7 +38,7 @@ func (w *segment) forwardSingle() {
 		inverse := 1 / (u0 + w.noise[i])
 		cross := w.cross[3*i:][:3]
 		cross[0], cross[1], cross[2], w.variances[i], w.inverses[i] = u0, u1, u2, u0, inverse
-		k0, k1, k2, keep := u0*inverse, u1*inverse, u2*inverse, kept(w.noise[i], inverse)
+		k0, k1, k2, keep := u0*inverse, u1*inverse, u2*inverse, w.noise[i]*inverse // 1 - k0 would lose a small noise
 		for t, values := range w.values {
 			m0, m1, m2 := row0[3+t], row1[3+t], row2[3+t]
 			m0, m1, m2 = decay*(m0+s*m1+half*m2), decay*(m1+s*m2), decay*m2
@@ -62,7 +54,7 @@ func (w *segment) forwardSingle() {
 	row0[0], row0[1], row0[2], row1[1], row1[2], row2[2] = p00, p01, p02, p11, p12, p22
 }
 
-func (w *segment) backwardSingle(first int) {
+func (w *segment) backwardSingle() {
 	b := &w.blocks[0]
 	prior, share := w.padded()
 	var source [3]float64 // -F·P∞ is this diagonal plus a skew part, which W cancels
@@ -70,12 +62,12 @@ func (w *segment) backwardSingle(first int) {
 	row0, row1, row2 := w.row(w.adjoint, 0), w.row(w.adjoint, 1), w.row(w.adjoint, 2)
 	n00, n01, n02, n11, n12, n22 := row0[0], row0[1], row0[2], row1[1], row1[2], row2[2]
 	var byVariance, byRate float64
-	for i := w.rows - 1; i >= first; i-- {
+	for i := w.rows - 1; i >= 0; i-- {
 		s, decay, inverse, cross := w.scaled[i], w.decays[i], w.inverses[i], w.cross[3*i:][:3]
 		u0, u1, u2, half := cross[0], cross[1], cross[2], s*s/2
-		k1, k2, keep := u1*inverse, u2*inverse, kept(w.noise[i], inverse)
+		k1, k2, keep := u1*inverse, u2*inverse, w.noise[i]*inverse
 		c0, c1, c2 := n01*u1+n02*u2, n11*u1+n12*u2, n12*u1+n22*u2
-		w.explained[i] = u0*(n00*u0+2*c0) + u1*c1 + u2*c2
+		w.precisions[i] = inverse * (1 + inverse*(u0*(n00*u0+2*c0)+u1*c1+u2*c2))
 		n00, n01, n02 = keep*n00-inverse*c0, keep*n01-inverse*c1, keep*n02-inverse*c2
 		n00 = keep*n00 + inverse - (k1*n01 + k2*n02)
 
@@ -83,7 +75,7 @@ func (w *segment) backwardSingle(first int) {
 		for t, values := range w.values {
 			r0, r1, r2 = row0[3+t], row1[3+t], row2[3+t]
 			v := values[i] - (u1*r1 + u2*r2)
-			values[i], r0 = v-u0*r0, keep*r0+inverse*v
+			values[i], r0 = inverse*(v-u0*r0), keep*r0+inverse*v
 			row0[3+t], row1[3+t], row2[3+t] = decay*r0, decay*(r1+s*r0), decay*(r2+s*r1+half*r0)
 		}
 		if w.grad != nil { // as in addGradient, with F the shift less the identity
@@ -106,6 +98,7 @@ func (w *segment) backwardSingle(first int) {
 		n11, n12, n22 = squared*(t11+s*t01), squared*(t12+s*t02), squared*(t22+s*t12+half*t02)
 	}
 	row0[0], row0[1], row0[2], row1[1], row1[2], row2[2] = n00, n01, n02, n11, n12, n22
+	row1[0], row2[0], row2[1] = n01, n02, n12
 	if w.grad != nil {
 		b.addPowers(w.grad, byVariance/2)
 		w.grad[b.drifts[0].param] -= byRate

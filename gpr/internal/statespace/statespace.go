@@ -47,39 +47,40 @@ type posterior struct {
 	index   func() *index                                     // likewise
 }
 
-// plan returns the process of p's kernel, if the solver can take p.
-func plan(p *infer.Problem) (*process, error) {
-	_, columns := p.X.Dims()
-	s, err := newProcess(p.Kernel, columns)
-	if err != nil {
-		if p.Learning && errors.Is(err, errTooManyStates) { // so that a fit steps back
-			err = fmt.Errorf("%w, so its cost counts as %w", err, infer.ErrNotFinite)
-		}
-		return nil, fmt.Errorf("gpr: the state-space solver cannot take this kernel: %w; use another solver", err)
-	}
-	// A row has its time, place, weights and precision. A segment has three marks,
-	// and the one in hand has a state and a transition for each row.
+// afford checks the memory limit. A row has its time, place, weights and precision.
+// A segment has its mark, and at least two more in the index. The segment in hand
+// has a state and a transition for each row. A shorter index may take a quarter
+// of the limit.
+func (s *process) afford(p *infer.Problem) error {
 	n, size := float64(p.Rows()), float64(s.states*(s.states+len(p.Targets)))
-	numbers := n*float64(4+len(p.Targets)) + 3*size*(n/segmentRows+1) + min(n, segmentRows)*(size+2*float64(s.entries))
-	return s, p.Afford(8*numbers, "state-space", "use fewer points or a kernel with fewer terms")
+	numbers := n*float64(4+len(p.Targets)) + 3*size*(n/segmentRows+1) + min(n, segmentRows)*(size+float64(len(s.cells)+9*len(s.factors)))
+	return p.Afford(8*numbers*4/3, "state-space", "use fewer points or a kernel with fewer terms")
 }
 
-// Cost returns about how many nanoseconds a point of p takes, or +Inf if the
-// solver cannot take p.
-func Cost(p *infer.Problem) float64 {
-	s, err := plan(p)
+// Cost returns about how many nanoseconds a point of p takes, or +Inf if the solver
+// would refuse p. It also reports whether the kernel is of the right form.
+func Cost(p *infer.Problem) (nanoseconds float64, suits bool) {
+	s, err := newProcess(p)
 	switch {
 	case err != nil:
-		return math.Inf(1)
+		return math.Inf(1), errors.Is(err, errTooManyStates)
+	case s.afford(p) != nil:
+		return math.Inf(1), true
 	case s.single():
-		return 20
+		return 30, true
 	}
-	return float64(s.entries*(20+s.states/4) + 2*s.states*s.states)
+	return float64(80 + 12*len(s.cells) + 2*s.states*s.states), true
 }
 
 func (Solver) Condition(ctx context.Context, p infer.Problem, spare infer.Posterior) (infer.Posterior, error) {
-	process, err := plan(&p)
+	process, err := newProcess(&p)
+	if p.Learning && errors.Is(err, errTooManyStates) { // so that a fit steps back
+		err = fmt.Errorf("%w, so its cost counts as %w", err, infer.ErrNotFinite)
+	}
 	if err != nil {
+		return nil, fmt.Errorf("gpr: the state-space solver cannot take this kernel: %w; use another solver", err)
+	}
+	if err := process.afford(&p); err != nil {
 		return nil, err
 	}
 	s := &posterior{Problem: p, process: process, gram: mat.New(len(p.Targets), len(p.Targets))}
@@ -138,9 +139,12 @@ func (s *posterior) rowOf(i int) int {
 func (s *posterior) load(w *segment, targets [][]float64, first, count int) {
 	times := s.times[first:min(first+count, len(s.times))]
 	w.rows, w.opens = len(times), first == 0
-	previous := s.timeBefore(first)
+	previous, gaps, noise, shared := s.timeBefore(first), w.gaps[:w.rows], w.noise[:w.rows], s.NoiseAt(0)
 	for i, t := range times {
-		w.gaps[i], w.noise[i], previous = t-previous, s.NoiseAt(s.rowOf(first+i)), t
+		gaps[i], noise[i], previous = t-previous, shared, t
+	}
+	for i := 0; s.PointNoise != nil && i < w.rows; i++ {
+		noise[i] = s.NoiseAt(s.rowOf(first + i))
 	}
 	for t, target := range targets {
 		if s.order == nil {
@@ -189,7 +193,7 @@ func (s *posterior) smooth(ctx context.Context, targets [][]float64, rows int, m
 		copy(w.state, marks[k*len(w.state):])
 		s.load(w, targets, k*rows, rows)
 		w.forward()
-		w.backward(0)
+		w.backward()
 		visit(w, k*rows)
 	}
 	return ctx.Err()
@@ -212,11 +216,11 @@ func (s *posterior) addEvidence(w *segment, first int) error {
 		product *= math.Float64frombits(bits&(1<<fractionBits-1) | one<<fractionBits)
 	}
 	s.logDet += math.Log(product) + math.Ln2*float64(exponent)
-	weighted := w.explained[:w.rows] // free until a backward pass
+	weighted := w.precisions[:w.rows] // free until a backward pass
 	for t, values := range w.values {
 		simd.Mul(weighted, values[:w.rows], w.inverses[:w.rows])
 		for u, others := range w.values[:t+1] {
-			s.gram.Row(t)[u] += dot(weighted, others)
+			s.gram.Row(t)[u] += simd.Dot(weighted, others[:w.rows])
 			s.gram.Set(u, t, s.gram.At(t, u))
 		}
 	}
@@ -227,25 +231,16 @@ func (s *posterior) Name() string { return Solver{}.Name() }
 
 func (s *posterior) Evidence() (*mat.Dense, float64) { return s.gram, s.logDet }
 
-// weight returns Ky⁻¹ times target t at row i, after the backward pass.
-func (w *segment) weight(t, i int) float64 { return w.values[t][i] * w.inverses[i] }
-
-// precision returns the diagonal of Ky⁻¹ at row i, after the backward pass.
-func (w *segment) precision(i int) float64 {
-	return w.inverses[i] * (1 + w.inverses[i]*w.explained[i])
-}
-
 func (s *posterior) Gradient(ctx context.Context, mix []float64) ([]float64, error) {
-	width := s.states + len(mix)
 	marks := make([]float64, 0, len(s.marks)) // the means are linear in the targets
-	for row := range slices.Chunk(s.marks, width) {
+	for row := range slices.Chunk(s.marks, s.states+len(mix)) {
 		marks = append(append(marks, row[:s.states]...), dot(mix, row[s.states:]))
 	}
 	grad := make([]float64, s.params+1)
 	err := s.smooth(ctx, [][]float64{infer.Mix(s.Targets, mix)}, segmentRows, marks, grad, func(w *segment, _ int) {
 		sum := 0.0
-		for i := range w.rows {
-			sum += w.weight(0, i)*w.weight(0, i) - w.precision(i)
+		for i, weight := range w.values[0][:w.rows] {
+			sum += weight*weight - w.precisions[i]
 		}
 		grad[s.params] += s.Noise * sum / 2
 	})
@@ -258,11 +253,11 @@ func (s *posterior) solve(weights [][]float64, precision []float64, targets [][]
 	_ = s.smooth(context.Background(), targets, segmentRows, marks, nil, func(w *segment, first int) {
 		for t, column := range weights {
 			for i := range w.rows {
-				column[s.rowOf(first+i)] = w.weight(t, i)
+				column[s.rowOf(first+i)] = w.values[t][i]
 			}
 		}
 		for i := 0; i < w.rows && precision != nil; i++ {
-			precision[s.rowOf(first+i)] = w.precision(i)
+			precision[s.rowOf(first+i)] = w.precisions[i]
 		}
 	})
 }
