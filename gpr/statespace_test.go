@@ -144,6 +144,14 @@ func TestStateSpaceAddsJitterAsDenseDoes(t *testing.T) {
 	}
 }
 
+func TestStateSpaceNeedsNoJitterForTheSizeOfALongSeries(t *testing.T) {
+	times := tabulate(33_000, func(i float64) float64 { return i })
+	y := tabulate(len(times), func(i float64) float64 { return math.Sin(i / 1e3) })
+	m := must(gpr.New(column(times...), y, kernel.Matern52(1e4), 1e-13))
+	near(t, "jitter", m.Report().Jitter, 0, 0)
+	near(t, "mean", at(m, 5000.5).Mean, math.Sin(5.0005), 1e-10)
+}
+
 // Without noise, Matérn 1/2 is an autoregression, whose likelihood has a closed form.
 func TestStateSpaceKeepsTheDigitsOfShortGaps(t *testing.T) {
 	const n, gap = 2000, 0x1p-33

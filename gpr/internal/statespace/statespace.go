@@ -22,9 +22,10 @@ const (
 	// segmentRows is few enough for a small state's segment to stay in the cache,
 	// and for a product of that many mantissas not to overflow.
 	segmentRows = 256
-	// pivotRows caps the rows that a pivot's test allows for, near where the dense
-	// solver ends. The test matches that solver's, but a filter's error does not grow.
-	pivotRows = 1 << 15
+	// denseRows is where the dense solver ends under the default memory limit. Up to
+	// there a pivot must clear that solver's rounding error, so that both add the same
+	// jitter. Beyond, it need only clear the filter's, which does not grow with the rows.
+	denseRows = 1 << 15
 )
 
 // Solver is the state-space solver.
@@ -201,7 +202,10 @@ func (s *posterior) smooth(ctx context.Context, targets [][]float64, rows int, m
 
 // addEvidence checks a filtered segment's pivots, and adds its share of Evidence.
 func (s *posterior) addEvidence(w *segment, first int) error {
-	n, prior := min(len(s.times), pivotRows), s.variance()
+	n, prior := len(s.times), s.variance()
+	if n > denseRows {
+		n = s.states
+	}
 	const fractionBits, one = 52, 1023 // one is the exponent field of 1.0
 	product, exponent := 1.0, 0        // of the pivots, to take one log for them all
 	for i, variance := range w.variances[:w.rows] {
