@@ -40,7 +40,8 @@ type learner struct {
 // An estimate is all that is learned about a model.
 type estimate struct {
 	learn.Result
-	warp warp
+	warp   warp
+	solver infer.Solver // as it was last settled
 }
 
 func newLearner(call string, x *mat.Dense, y []float64, opts []Option) (*learner, error) {
@@ -117,16 +118,17 @@ func (m *Model) adopt(ctx context.Context, e estimate) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.solver = e.solver
 	m.report.Stop, m.report.Evaluations, m.report.AtBound = e.Stop, e.Evaluations, e.AtBound
-	return m.at(ctx, e.Kernel, e.Extras, nil)
+	return m.given(e.Kernel, e.Extras).condition(ctx, nil)
 }
 
-// at solves a prepared model with this kernel and, unless it is known, noise.
-func (m Model) at(ctx context.Context, k kernel.Kernel, noise []float64, spare infer.Posterior) (*Model, error) {
+// given returns a prepared model with this kernel and, unless it is known, noise.
+func (m Model) given(k kernel.Kernel, noise []float64) Model {
 	if m.problem.Kernel = k; !m.noiseKnown {
 		m.problem.Noise = noise[0]
 	}
-	return m.condition(ctx, spare)
+	return m
 }
 
 // plan returns what there is to learn in k and the noise.
@@ -136,10 +138,16 @@ func (m *Model) plan(k kernel.Kernel) (*learn.Plan, error) {
 		return nil, err
 	}
 	plan, err := learn.NewPlan(k, m.problem.X, variance)
-	if err == nil && !m.noiseKnown {
+	if err != nil {
+		return nil, err
+	}
+	if m.warp.width != 0 { // y's moments grow as the exponential of a variance, and must stay finite far from the data
+		plan.LimitVariances(25 / variance)
+	}
+	if !m.noiseKnown {
 		plan.Variables = append(plan.Variables, learn.Noise(variance))
 	}
-	return plan, err
+	return plan, nil
 }
 
 // floor returns a log likelihood a little above that of pure noise.
@@ -154,13 +162,14 @@ func (m *Model) floor() float64 {
 // learn carries out a plan. Many rows are first learned from a sample, whose
 // optimum and curvature leave only a few steps to take on them all.
 func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (best estimate, err error) {
-	best.warp = m.warp
+	best.warp, best.solver = m.warp, m.solver
 	rows := float64(len(m.y))
-	stage := func(m *Model) {
+	stage := func(m Model) {
+		m.solver = best.solver
 		before := best.Evaluations
 		var found learn.Result
 		if found, err = m.maximize(ctx, &set, plan); found.Kernel != nil {
-			best.Result = found
+			best.Result, best.solver = found, m.solver
 			best.Evaluations += before
 			plan.Follow(found.Variables)
 			plan.Floor, plan.Memory, set.Restarts = math.Inf(-1), found.Memory.Times(rows/float64(len(m.y))), 0
@@ -173,13 +182,13 @@ func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (be
 		if !math.IsInf(plan.Floor, -1) {
 			plan.Floor = sample.floor()
 		}
-		stage(sample)
+		stage(*sample)
 	}
 	if err == nil {
-		stage(m)
+		stage(*m)
 	}
 	if _, ok := m.solver.(settler); ok && err == nil {
-		stage(m)
+		stage(*m)
 	}
 	return best, err
 }
@@ -188,8 +197,7 @@ func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (be
 // before any time is spent on a sample.
 func (m Model) affordable(ctx context.Context, plan *learn.Plan) error {
 	m.problem.Learning = true
-	k, noise := plan.First()
-	if _, err := m.at(ctx, k, noise, nil); !errors.Is(err, infer.ErrSingular) && !errors.Is(err, infer.ErrNotFinite) {
+	if _, err := m.given(plan.First()).condition(ctx, nil); !errors.Is(err, infer.ErrSingular) && !errors.Is(err, infer.ErrNotFinite) {
 		return err
 	}
 	return nil
@@ -198,23 +206,23 @@ func (m Model) affordable(ctx context.Context, plan *learn.Plan) error {
 // A settler is a solver that makes choices, such as inducing points, to suit the
 // kernel. They are frozen during a climb, so that the objective is smooth.
 type settler interface {
-	Settle(p infer.Problem) (infer.Solver, error)
+	Settle(ctx context.Context, p infer.Problem) (infer.Solver, error)
 }
 
-func (m Model) maximize(ctx context.Context, set *option.Set, plan *learn.Plan) (learn.Result, error) {
+// maximize changes m, and leaves its solver settled.
+func (m *Model) maximize(ctx context.Context, set *option.Set, plan *learn.Plan) (learn.Result, error) {
 	m.problem.Learning = true
 	chooser, unsettled := m.solver.(settler)
 	var spare infer.Posterior
 	return plan.Maximize(ctx, set, len(m.y), func(k kernel.Kernel, noise []float64) (float64, []float64, error) {
 		if unsettled {
-			m.problem.Kernel = k
-			settled, err := chooser.Settle(m.problem)
+			settled, err := chooser.Settle(ctx, m.given(k, noise).problem)
 			if err != nil {
 				return 0, nil, err
 			}
 			m.solver, unsettled = settled, false
 		}
-		trial, err := m.at(ctx, k, noise, spare)
+		trial, err := m.given(k, noise).condition(ctx, spare)
 		if err != nil {
 			return 0, nil, err
 		}

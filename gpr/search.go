@@ -21,7 +21,7 @@ type Candidate struct {
 
 	// Merit is the gain over Fit's model, in units of log probability: the mean of
 	// the gains in the posterior, in the total leave-one-out log density and in
-	// rows × -log RMSE, less one for each added parameter.
+	// rows × -log RMSE, less one for each added parameter, or more if rows are few.
 	Merit float64
 }
 
@@ -46,7 +46,7 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 	if err != nil && (ctx.Err() == nil || first.Kernel == nil) {
 		return nil, err
 	}
-	s := search{learner: l, evaluations: first.Evaluations}
+	s := search{learner: l, columns: learn.Varying(x), evaluations: first.Evaluations}
 	s.set.Restarts = 0
 	best := &entry{estimate: first, form: form{name: "Fit's model"}}
 	if err == nil && s.enter(ctx, best) {
@@ -83,6 +83,7 @@ type entry struct {
 
 type search struct {
 	*learner
+	columns     []int    // those that vary
 	entries     []*entry // Fit's model first
 	solved      *Model   // the choice, on the distinct rows
 	evaluations int
@@ -110,8 +111,11 @@ func (s *search) try(ctx context.Context, f form, w warp, from *entry) *entry {
 	if err != nil {
 		return nil
 	}
+	if len(s.columns) == 1 && f.kernel != nil {
+		plan.Expect() // or the short term of a series drifts into a second trend
+	}
 	plan.Follow(cmp.Or(from, new(entry)).Variables)
-	plan.Rough = true
+	plan.Rough = len(s.columns) > 1 // a forecast is sensitive to where a trend stops on its flat ridge
 	found, err := m.learn(ctx, *s.set, plan)
 	s.evaluations += found.Evaluations
 	if e := (&entry{estimate: found, form: f}); err == nil && s.enter(ctx, e) {
@@ -135,11 +139,10 @@ func (s *search) enter(ctx context.Context, e *entry) bool {
 		return false
 	}
 	e.Candidate = Candidate{Name: e.form.name, Kernel: brief(m.Kernel()), LogPosterior: e.estimate.LogPosterior, LeaveOneOut: scores}
-	parameters := func(e *entry) float64 { return float64(len(e.Variables)) + math.Min(1, math.Ceil(e.warp.width)) }
 	if len(s.entries) > 0 {
 		fit := s.entries[0]
 		predictive := scores.LogDensity - fit.LeaveOneOut.LogDensity + math.Log(fit.LeaveOneOut.RMSE/scores.RMSE)
-		e.Merit = (e.estimate.LogPosterior-fit.estimate.LogPosterior+float64(len(m.y))*predictive)/3 - parameters(e) + parameters(fit)
+		e.Merit = (e.estimate.LogPosterior-fit.estimate.LogPosterior+float64(len(m.y))*predictive)/3 - s.cost(e) + s.cost(fit)
 	}
 	if !infer.Finite(e.Merit + scores.LogDensity + scores.RMSE) {
 		return false
@@ -156,6 +159,21 @@ func (s *search) enter(ctx context.Context, e *entry) bool {
 	return true
 }
 
+// freedom returns an entry's number of parameters, and the factor by which few
+// rows inflate their gain from fitting noise, as in the corrected Akaike criterion.
+func (s *search) freedom(e *entry) (parameters, inflation float64) {
+	rows := float64(len(s.distinct.y))
+	if parameters = float64(len(e.Variables)); e.warp.width != 0 {
+		parameters++
+	}
+	return parameters, rows / max(rows-parameters-1, 1)
+}
+
+func (s *search) cost(e *entry) float64 {
+	parameters, inflation := s.freedom(e)
+	return parameters * inflation
+}
+
 func byMerit(a, b *entry) int { return cmp.Compare(b.Merit, a.Merit) }
 
 // leader returns the entry to build on.
@@ -167,7 +185,8 @@ func (s *search) choice() *entry {
 	fit := s.entries[0]
 	best := fit
 	for _, e := range s.entries {
-		if e.Merit > max(best.Merit, clearly) && e.LeaveOneOut.RMSE <= fit.LeaveOneOut.RMSE && e.LeaveOneOut.LogDensity >= fit.LeaveOneOut.LogDensity {
+		_, inflation := s.freedom(e)
+		if e.Merit > max(best.Merit, clearly*inflation) && e.LeaveOneOut.RMSE <= fit.LeaveOneOut.RMSE && e.LeaveOneOut.LogDensity >= fit.LeaveOneOut.LogDensity {
 			best = e
 		}
 	}
@@ -186,18 +205,19 @@ func (s *search) ranked() []*entry {
 
 // explore changes one thing at a time in the best entry so far.
 func (s *search) explore(ctx context.Context) {
-	columns := learn.Varying(s.distinct.problem.X)
-	if len(columns) == 0 || slices.Min(s.all.y) == slices.Max(s.all.y) {
+	if len(s.columns) == 0 || slices.Min(s.all.y) == slices.Max(s.all.y) {
 		return
 	}
 	s.warpTarget(ctx)
-	if len(columns) > 1 || len(s.distinct.y) <= longSeries {
+	if !s.long() {
 		lead := s.leader()
 		s.try(ctx, form{lead.form.name, lead.form.kernel, true}, lead.warp, lead)
 	}
-	s.families(ctx, len(columns))
-	if len(columns) == 1 {
-		s.series(ctx, columns[0])
+	s.families(ctx)
+	if len(s.columns) == 1 {
+		s.series(ctx)
+	} else {
+		s.sums(ctx)
 	}
 	s.warpTarget(ctx)
 }

@@ -1,6 +1,7 @@
 package gpr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,12 +13,12 @@ import (
 	"github.com/krige-go/krige/kernel"
 )
 
-// longSeries is the length past which a series gets only kernels with a
+// long reports whether this is a series that should get only kernels with a
 // state-space form, so that the search stays linear in its rows.
-const longSeries = 2000
+func (s *search) long() bool { return len(s.columns) == 1 && len(s.distinct.y) > 2000 }
 
 // families tries smoother and rougher kernels in the leader's place.
-func (s *search) families(ctx context.Context, columns int) {
+func (s *search) families(ctx context.Context) {
 	lead := s.leader()
 	better := func(name string, k kernel.Kernel) bool {
 		before := s.leader()
@@ -29,15 +30,31 @@ func (s *search) families(ctx context.Context, columns int) {
 	}
 	if better("matern32", kernel.Matern32()) {
 		better("matern12", kernel.Matern12())
-	} else if columns > 1 || len(s.distinct.y) <= longSeries {
+	} else if !s.long() {
 		better("rbf", kernel.RBF())
 	}
 }
 
+// sums tries the leader plus a second term: first a function of each column
+// alone, and then rougher detail in them all.
+func (s *search) sums(ctx context.Context) {
+	add := func(name string, terms ...kernel.Kernel) {
+		lead := s.leader()
+		k := kernel.Sum(append([]kernel.Kernel{cmp.Or(lead.form.kernel, s.entries[0].estimate.Kernel)}, terms...)...)
+		s.try(ctx, form{lead.form.name + " + " + name, k, lead.form.bent}, lead.warp, lead)
+	}
+	var effects []kernel.Kernel
+	for _, c := range s.columns {
+		effects = append(effects, kernel.On(kernel.Matern52(), c))
+	}
+	add("additive", effects...)
+	add("detail", kernel.Matern32())
+}
+
 // series tries a trend plus a short-term term, and then adds seasons for as long
 // as one helps, up to two.
-func (s *search) series(ctx context.Context, column int) {
-	w := s.leader().warp
+func (s *search) series(ctx context.Context) {
+	w, column := s.leader().warp, s.columns[0]
 	m, err := s.distinct.warped(w)
 	if err != nil {
 		return
@@ -55,36 +72,40 @@ func (s *search) series(ctx context.Context, column int) {
 		}
 		return s.try(ctx, form{name: name, kernel: k}, w, from)
 	}
-	trend := kernel.RBF(span)
-	if len(m.y) > longSeries {
-		trend = kernel.Matern52(span)
+	short := func(family func(...float64) kernel.Kernel) kernel.Kernel {
+		return kernel.Scale(variance/100, family(span/math.Sqrt(float64(len(m.y)))))
 	}
-	name, terms := "trend + short term", []kernel.Kernel{
-		kernel.Scale(variance, trend),
-		kernel.Scale(variance/100, kernel.Matern32(span/math.Sqrt(float64(len(m.y))))),
+	trend := kernel.Sum(kernel.Linear(), kernel.Scale(variance/10, kernel.RBF(span))) // the line keeps a forecast from sagging to the mean
+	if s.long() {
+		trend = kernel.Scale(variance, kernel.Matern52(span))
 	}
+	name, terms := "trend + short term", []kernel.Kernel{trend, short(kernel.Matern12)}
 	best := try(name, terms, nil)
-	periods, clear := learn.Periods(x, column, m.problem.Targets[0])
+	periods, distinct := learn.Periods(x, column, m.problem.Targets[0])
 	var from *entry
-	for seasons := 0; clear && seasons < 2; seasons++ {
-		chosen, baseName, base := -1, name, slices.Clip(terms)
+	for seasons := 0; distinct && seasons < 2; seasons++ {
+		chosen, baseName, base, bar := -1, name, terms, math.Inf(-1)
+		if best != nil {
+			bar = best.Merit + clearly
+		}
 		for i, period := range periods {
 			if period > span/2.5 {
 				continue
 			}
 			season := kernel.Product(kernel.Constant(variance/10), kernel.Matern52(span), kernel.Periodic(period, 1))
-			longer, more := fmt.Sprintf("%s + season near %.3g", baseName, period), append(base, season)
-			if e := try(longer, more, from); e != nil && (best == nil || e.Merit > best.Merit) {
-				best, chosen, name, terms = e, i, longer, more
+			longer, more := fmt.Sprintf("%s + season near %.3g", baseName, period), append(slices.Clip(base), season)
+			if e := try(longer, more, from); e != nil && e.Merit > bar {
+				best, bar, chosen, name, terms = e, e.Merit, i, longer, more
 			}
 		}
 		if chosen < 0 {
-			return
+			break
 		}
-		// An overtone is part of its season already.
 		found := periods[chosen]
-		from, periods = best, slices.DeleteFunc(periods, func(p float64) bool { return math.Abs(math.Remainder(found/p, 1)) < 0.02 && p <= found })
+		from, periods = best, slices.DeleteFunc(periods, func(p float64) bool { return learn.Overtone(span/p, span/found) })
 	}
+	terms[1] = short(kernel.Matern32)
+	try(strings.Replace(name, "short", "smooth short", 1), terms, best)
 }
 
 // warpTarget looks for a warp of y that suits the leader better than its own, and
@@ -114,11 +135,18 @@ func (s *search) warpTarget(ctx context.Context) {
 // targets of the same problem. It returns e's own warp unless another is clearly better.
 func (s *search) likeliestWarp(ctx context.Context, e estimate) warp {
 	m := *s.distinct
-	low, high, rows := slices.Min(m.y), slices.Max(m.y), float64(len(m.y))
+	levels, rows := slices.Compact(slices.Sorted(slices.Values(m.y))), float64(len(m.y))
+	low, high := levels[0], levels[len(levels)-1]
 	warps := []warp{e.warp, {}}
 	for step := range 12 {
+		// Nearer than the next value is, the point would only pile density on the extreme one.
 		offset := (high - low) * math.Pow(2, 2-float64(step))
-		warps = append(warps, warp{low - offset, offset / 4}, warp{high + offset, offset / 4})
+		if offset > 0.4*(levels[1]-low) {
+			warps = append(warps, warp{low - offset, offset / 4})
+		}
+		if offset > 0.4*(high-levels[len(levels)-2]) {
+			warps = append(warps, warp{high + offset, offset / 4})
+		}
 	}
 	var targets [][]float64
 	var constants []float64

@@ -156,9 +156,8 @@ func (a *ascent) evaluate(ctx context.Context, point, grad []float64) (likelihoo
 		} else {
 			grad[i] = slopes[len(a.values)+i-len(a.free)]
 		}
-		if z := (point[i] - v.Center) / v.Spread; !a.set.MaximumLikelihood {
-			posterior -= z * z / 2
-			grad[i] -= z / v.Spread
+		if prior, slope := v.prior(point[i]); !a.set.MaximumLikelihood {
+			posterior, grad[i] = posterior+prior, grad[i]+slope
 		}
 		sum += grad[i] * grad[i]
 	}

@@ -27,7 +27,7 @@ type peak struct {
 // Periods returns a few likely periods of y along a column of x, best first, and
 // whether they stand clear of noise. The rows may have any order and spacing. It
 // takes O(n log n).
-func Periods(x *mat.Dense, column int, y []float64) (periods []float64, clear bool) {
+func Periods(x *mat.Dense, column int, y []float64) (periods []float64, distinct bool) {
 	u := make([]float64, len(y))
 	for i := range u {
 		u[i] = x.At(i, column)
@@ -52,36 +52,39 @@ func Periods(x *mat.Dense, column int, y []float64) (periods []float64, clear bo
 
 	// Noise makes each power exponential, so its highest is about log(most) times its mean.
 	strong := slices.DeleteFunc(slices.Clone(peaks), func(p peak) bool { return p.prominence*math.Ln2 < math.Log(most)+2 })
-	if clear = len(strong) > 0; clear {
+	if distinct = len(strong) > 0; distinct {
 		peaks = strong
 	}
-	for _, cycles := range fundamentalsFirst(peaks, clear) {
+	for _, cycles := range fundamentalsFirst(peaks, distinct) {
 		periods = append(periods, span/cycles)
 	}
-	return periods, clear
+	return periods, distinct
+}
+
+// Overtone reports whether one number of cycles is a small multiple of another,
+// as far as a periodogram can tell.
+func Overtone(high, low float64) bool {
+	k := math.Round(high / low)
+	return k >= 1 && k <= 12 && math.Abs(high/k-low) < 1.0/oversample
 }
 
 // fundamentalsFirst returns the cycles of the best peaks. Overtones of one already
-// chosen come last. If the peaks are clear, a slower one of which the best is an
+// chosen come last. If the peaks are distinct, a slower one of which the best is an
 // overtone comes second.
-func fundamentalsFirst(peaks []peak, clear bool) (chosen []float64) {
-	overtone := func(high, low float64) bool {
-		k := math.Round(high / low)
-		return k >= 1 && k <= 12 && math.Abs(high/k-low) < 0.25
-	}
+func fundamentalsFirst(peaks []peak, distinct bool) (chosen []float64) {
 	var overtones []float64
 	for i, p := range peaks {
 		if len(chosen) >= mostPeriods {
 			break
 		}
-		if slices.ContainsFunc(chosen, func(low float64) bool { return overtone(p.cycles, low) }) {
+		if slices.ContainsFunc(chosen, func(low float64) bool { return Overtone(p.cycles, low) }) {
 			overtones = append(overtones, p.cycles)
 			continue
 		}
-		if chosen = append(chosen, p.cycles); i == 0 && clear {
+		if chosen = append(chosen, p.cycles); i == 0 && distinct {
 			root := p.cycles
 			for _, q := range peaks {
-				if overtone(p.cycles, q.cycles) {
+				if Overtone(p.cycles, q.cycles) {
 					root = min(root, q.cycles)
 				}
 			}

@@ -21,10 +21,12 @@ type Variable struct {
 	// These are logs of such ratios. The prior is normal.
 	Start, Low, High float64
 	Center, Spread   float64
+	slack            float64 // added to Spread above Center
 
 	min, max float64 // the caller's bounds, or 0
 	natural  float64 // if Start was given, what it would have been
 	given    bool
+	expected bool // see Expect
 	role     role
 }
 
@@ -40,9 +42,11 @@ const noiseKind kernel.Kind = -1
 
 // shapes holds the defaults for each kind of parameter. The priors are weak:
 // they settle what the data leaves open, such as an irrelevant column's length.
+// They hardly resist long lengths and the large variances that go with them,
+// since those make a model simpler.
 var shapes = map[kernel.Kind]Variable{
-	kernel.Variance: {Low: -28, High: 16, Spread: 3},
-	kernel.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Center: -0.5, Spread: 1.7},
+	kernel.Variance: {Low: -28, High: 16, Spread: 3, slack: 3},
+	kernel.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Center: -0.5, Spread: 1.7, slack: 4},
 	kernel.Period:   {Start: math.Log(0.25), Low: -20, High: 12, Center: -2, Spread: 4},
 	kernel.Shape:    {Low: -12, High: 12, Spread: 2},
 	kernel.Warp:     {Low: -9, High: 9, Spread: 1.5},
@@ -150,6 +154,28 @@ func (p *Plan) Follow(earlier []Variable) {
 				v.natural, v.given = v.Start, true
 			}
 			v.Start = min(max(earlier[j].Start, v.Low), v.High)
+			if e := earlier[j]; e.expected {
+				v.Center, v.slack, v.expected = e.Center, e.slack, true
+			}
+		}
+	}
+}
+
+// Expect centres the prior of each variable on its start, if that was given.
+// A plan that follows the result keeps those priors.
+func (p *Plan) Expect() {
+	for i, v := range p.Variables {
+		if v.given {
+			p.Variables[i].Center, p.Variables[i].slack, p.Variables[i].expected = v.Start, 0, true
+		}
+	}
+}
+
+// LimitVariances keeps each term's mean variance to this multiple of the target's.
+func (p *Plan) LimitVariances(multiple float64) {
+	for i, v := range p.Variables {
+		if v.role.kind == kernel.Variance && v.min == 0 {
+			p.Variables[i].High = min(v.High, math.Log(multiple))
 		}
 	}
 }
@@ -174,6 +200,16 @@ func (v Variable) obey(p kernel.Param) Variable {
 	}
 	v.min, v.max = p.Min, p.Max
 	return v
+}
+
+// prior returns the log prior at a coordinate, and its slope.
+func (v Variable) prior(log float64) (value, slope float64) {
+	spread := v.Spread
+	if log > v.Center {
+		spread += v.slack
+	}
+	z := (log - v.Center) / spread
+	return -z * z / 2, -z / spread
 }
 
 // Log returns the coordinate of a value.

@@ -37,8 +37,11 @@ func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bo
 	}
 	// From long lengths, fine detail looks like noise. These span a few rows.
 	short := func(v Variable) float64 {
-		if v.role.kind == kernel.Length {
-			return natural(v) + min(math.Log(0.2), math.Log(10)-math.Log(float64(p.rows))/float64(max(p.columns, 1)))
+		switch v.role.kind {
+		case kernel.Length:
+			return natural(v) + min(math.Log(0.2), math.Log(15)-math.Log(float64(p.rows))/float64(max(p.columns, 1)))
+		case noiseKind:
+			return math.Log(1e-3)
 		}
 		return natural(v)
 	}
@@ -55,7 +58,8 @@ func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bo
 		}
 		random := rand.New(rand.NewPCG(set.Seed, 0))
 		for choice := 0; more && choice < set.Restarts; choice++ {
-			more = yield(p.point(choice, func(v Variable) float64 { return natural(v) + 1.5*random.NormFloat64() }), true)
+			around := [...]func(Variable) float64{short, natural}[choice%2]
+			more = yield(p.point(choice, func(v Variable) float64 { return around(v) + 1.5*random.NormFloat64() }), true)
 		}
 	}
 }
