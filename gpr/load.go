@@ -31,8 +31,8 @@ func WithNamedKernel(name string, k kernel.Kernel) Option {
 }
 
 // Load reads one saved model, and conditions it again. On the build and CPU that
-// made it, it predicts the same bits; elsewhere, or if it came from Append or a
-// Window, it agrees within conditioning.
+// made it, it predicts the same bits; elsewhere, or if it came from Append, a
+// Window or WithTargets, it agrees within conditioning.
 //
 // Supply users' kernels with [WithNamedKernel], and a FuncMean or BasisMean with
 // [WithMean]. WithWorkers and WithMemoryLimit apply too: a file holds neither.
