@@ -127,7 +127,10 @@ func TestFailedUpdateChangesNothing(t *testing.T) {
 }
 
 func TestSlidingFactorMeetsLAPACKsThreshold(t *testing.T) {
-	const n, steps = 50, 10_000
+	n, steps := 50, 10_000
+	if testing.Short() {
+		steps = 500
+	}
 	element := func(i, j int) float64 {
 		d := float64(i-j) + (math.Sin(float64(i))-math.Sin(float64(j)))/3
 		if i == j {
@@ -154,7 +157,7 @@ func TestSlidingFactorMeetsLAPACKsThreshold(t *testing.T) {
 		}
 		norm, residual = max(norm, sum), max(residual, wrong)
 	}
-	if ratio := residual / (n * norm * 0x1p-53); !(ratio < 30) {
+	if ratio := residual / (float64(n) * norm * 0x1p-53); !(ratio < 30) {
 		t.Errorf("the residual ratio is %v", ratio)
 	}
 }

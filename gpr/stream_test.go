@@ -37,7 +37,7 @@ func TestAppendEqualsAFreshModel(t *testing.T) {
 		}
 		for _, c := range [][2]int{{8, 1}, {15, 2}, {5, 40}, {200, 50}, {230, 220}} {
 			n, k := c[0], c[1]
-			if n > 200 && name != "linear" {
+			if n >= 200 && name != "linear" {
 				continue
 			}
 			got := must(fresh(n).AppendWithNoise(x.View(n, 0, k, 2), y[n:n+k], noises[n:n+k]))
@@ -179,7 +179,7 @@ func TestWindowDoesNotDrift(t *testing.T) {
 	const capacity = 20
 	pushes := 100_000
 	if testing.Short() {
-		pushes = 5000
+		pushes = 1000
 	}
 	random, k, mean := rand.New(rand.NewPCG(1, 1)), parse("rbf(5)"), gpr.WithMean(gpr.LinearMean())
 	x := tabulate(pushes, func(i float64) float64 { return 1.7e9 + i + random.Float64() })

@@ -9,7 +9,10 @@ package simd
 
 //go:generate go run ./gen
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+)
 
 const (
 	Width    = 8 // rows in a panel: one cache line a column
@@ -54,13 +57,13 @@ func Peak(rounds int) (flops int) {
 	return rounds * 96
 }
 
-func peakGo(rounds int) (sum float64) {
+func peakGo(rounds int) {
 	var a, b, c, d, e, f, g, h float64
 	for range 6 * rounds {
 		a, b, c, d = a*0.5+1, b*0.5+2, c*0.5+3, d*0.5+4
 		e, f, g, h = e*0.25+1, f*0.25+2, g*0.25+3, h*0.25+4
 	}
-	return a + b + c + d + e + f + g + h
+	runtime.KeepAlive(a + b + c + d + e + f + g + h)
 }
 
 // Panels returns how many panels hold n rows.
