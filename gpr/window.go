@@ -117,7 +117,7 @@ func (w *Window) update(first int) (ok, intact bool) {
 	w.header = *w.x(0)
 	p.X, p.PointNoise = &w.header, w.noises
 	const overflows = 1e100 // a residual, in units of the pivot, whose square might
-	if !border(w.factor, &p) || !w.spare.restate(first) || !(rootMeanSquare(w.spare.targets[0]) < overflows*w.factor.At(n, n)) {
+	if !border(w.factor, &p) || !w.spare.restate(first) || !(quickRootMeanSquare(w.spare.targets[0]) < overflows*w.factor.At(n, n)) {
 		if w.factor.Size() > n {
 			w.factor.Delete(n)
 		}

@@ -1,6 +1,7 @@
 package gpr
 
 import (
+	"math"
 	"slices"
 
 	"github.com/krige-go/krige/chol"
@@ -60,12 +61,12 @@ func (f *windowFit) restate(first int) bool {
 	t.kept, t.steps, f.targets = t.kept[:0], t.steps[:0], append(f.targets[:0], residual)
 	for j := range t.terms {
 		h, count := f.columns.Row(1 + j)[:len(z)], len(t.kept)
-		if t.Trend == infer.Linear && j > 0 && slices.Min(h) == slices.Max(h) {
+		if t.Trend == infer.Linear && j > 0 && slices.Equal(h[1:], h[:len(h)-1]) {
 			continue
 		}
-		before := rootMeanSquare(h)
+		before := quickRootMeanSquare(h)
 		step := project(h, f.steps.Row(count)[:count])
-		after := rootMeanSquare(h)
+		after := quickRootMeanSquare(h)
 		if !(after > 1e-14*before) || count == len(z) {
 			return false
 		}
@@ -74,6 +75,14 @@ func (f *windowFit) restate(first int) bool {
 	}
 	t.offsets = project(residual, t.offsets[:len(t.kept)])
 	return true
+}
+
+// quickRootMeanSquare looks for extreme values only if the plain sum shows some.
+func quickRootMeanSquare(v []float64) float64 {
+	if sum := simd.Dot(v, v); sum > 1e-180 && sum < 1e180 {
+		return math.Sqrt(sum / float64(len(v)))
+	}
+	return rootMeanSquare(v)
 }
 
 // whiten solves for the targets, and reports whether newGLS would accept them.
