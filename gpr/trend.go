@@ -26,6 +26,9 @@ type trend struct {
 func newTrend(mean infer.Mean, x *mat.Dense, y []float64) (*trend, [][]float64, error) {
 	n, cols := x.Dims()
 	t := &trend{Mean: mean, terms: mean.Terms(cols)}
+	if t.terms == 0 && mean.Known == nil && mean.Value == 0 {
+		return t, [][]float64{y}, nil
+	}
 	if t.terms > n && mean.Trend == infer.Custom {
 		return nil, nil, fmt.Errorf("gpr: the mean has %d basis functions, but there are only %d rows", t.terms, n)
 	}

@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
 
 // Finite reports whether v is neither NaN nor infinite.
 func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// surelyFinite is a quick test, which huge values fail too.
+func surelyFinite(values []float64) bool { return Finite(simd.Dot(values, values)) }
 
 // CheckData returns an error unless x has some rows and columns, all finite, and
 // as many rows as there are targets.
@@ -36,6 +40,9 @@ func CheckPoints(x *mat.Dense, columns int) error {
 	if cols != columns && rows > 0 {
 		return fmt.Errorf("gpr: x has %d columns, but the model has %d", cols, columns)
 	}
+	if data, _ := x.Data(); surelyFinite(data) {
+		return nil
+	}
 	for i := range rows {
 		for j, v := range x.Row(i) {
 			if !Finite(v) {
@@ -48,6 +55,9 @@ func CheckPoints(x *mat.Dense, columns int) error {
 
 // CheckValues returns an error that names the first value that is not finite.
 func CheckValues(name string, values []float64) error {
+	if surelyFinite(values) {
+		return nil
+	}
 	for i, v := range values {
 		if !Finite(v) {
 			return fmt.Errorf("gpr: %s[%d] is %v", name, i, v)
