@@ -1,0 +1,89 @@
+// Package robust is Gaussian process regression for data in which some values of
+// y are wrong. It finds those rows, sets them aside, and fits the rest.
+//
+// The method is the iterative trimming of Li, Li and Shao: refit on the rows
+// that are predicted best until half are left, then take back every row that is
+// plausible. Here no row helps to predict itself, and the cut adapts to the
+// number of outliers, so that clean data usually gets the plain fit.
+package robust
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/mat"
+)
+
+// A Model is a regression on the rows that were kept. It never changes and is
+// safe for concurrent use.
+type Model struct {
+	model    *gpr.Model
+	outliers []int
+}
+
+// Predict returns the posterior at each row of x. Its noise is that of a sound
+// observation.
+func (m *Model) Predict(x *mat.Dense) ([]gpr.Prediction, error) { return m.model.Predict(x) }
+
+// Model returns the regression behind Predict, to inspect, extend or save.
+func (m *Model) Model() *gpr.Model { return m.model }
+
+// Outliers returns the rows that were set aside, ascending and counted from 0.
+func (m *Model) Outliers() []int { return slices.Clone(m.outliers) }
+
+// Fit is gpr.Fit without the outliers, which must be fewer than half of the
+// rows. It takes the same options; WithPointNoise has a variance for every row.
+// If ctx is cancelled, Fit returns its error.
+func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...gpr.Option) (*Model, error) {
+	set, err := option.Collect("robust.Fit", opts, option.Resources, option.Modelling, option.Learning, []string{"WithNoiseVariance", "WithWarmStart"})
+	if err != nil {
+		return nil, err
+	}
+	plain, err := gpr.Fit(ctx, x, y, opts...)
+	if err != nil {
+		return nil, err
+	}
+	n, cols := x.Dims()
+	least := max(n/2+1, cols+6) // a fit needs rows to spare, beyond its cols+3 parameters, to judge others
+	if n <= least {
+		return &Model{model: plain}, nil
+	}
+	d := data{x: x, y: y, opts: opts, set: set, least: least}
+	path, err := d.trim(ctx, plain)
+	if err != nil {
+		return nil, err
+	}
+	best := choose(path)
+	if len(best.kept) == n {
+		return &Model{model: plain}, nil
+	}
+	model, err := d.fit(ctx, best.kept)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{model, d.aside(best.kept)}, nil
+}
+
+// choose returns the last subset, unless another predicts all the rows clearly
+// better, by a standard error. It may have dropped outliers that hid each other,
+// or kept a feature of the function, such as a peak, whose rows predict each other
+// as wrong values do not. The measure is the absolute error, which outliers cannot
+// sway while they are a minority.
+func choose(path []*subset) *subset {
+	last := path[len(path)-1]
+	best, bestGain := last, 0.0
+	for _, s := range path {
+		var gain, spread float64
+		for i, miss := range s.misses {
+			gain += last.misses[i] - miss
+			spread = math.Hypot(spread, last.misses[i]-miss)
+		}
+		if gain > max(bestGain, spread) {
+			best, bestGain = s, gain
+		}
+	}
+	return best
+}

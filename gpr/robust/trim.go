@@ -1,0 +1,193 @@
+package robust
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/mat"
+)
+
+const (
+	// falseShare is the expected share of sound rows among those set aside.
+	falseShare = 0.1
+	// freedom sets the tails that sound rows may have, as those of Student's t.
+	// Real errors are not quite Gaussian, and a Gaussian test eats into them.
+	freedom = 10
+	// rounds caps the refits of one call of settle. Two to four are usual.
+	rounds = 10
+)
+
+// data is what Fit was given.
+type data struct {
+	x     *mat.Dense
+	y     []float64
+	opts  []gpr.Option
+	set   *option.Set
+	least int // rows to keep
+}
+
+// A subset is some rows, and what their model makes of every row when it has not
+// seen that one.
+type subset struct {
+	kept   []int     // ascending
+	misses []float64 // absolute errors
+	scores []float64 // squared errors over their variances
+	ranked []int     // the rows, by rising score
+}
+
+// trim returns the subsets that might be the answer. The last is the favourite:
+// what is left of all the rows after dropping the implausible ones. That stalls
+// when there are enough to pass for noise, so the others come from trimming on to
+// a half, and settling again from there.
+func (d *data) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
+	s, err := d.judge(plain, d.aside(nil))
+	if err != nil {
+		return nil, err
+	}
+	down, err := d.settle(ctx, s, 1)
+	if err != nil {
+		return nil, err
+	}
+	down = append([]*subset{s}, down...)
+	s = down[len(down)-1]
+	n := len(d.y)
+	for _, count := range []int{5 * n / 6, 2 * n / 3, n / 2, n / 2} {
+		if count = max(count, d.least); count <= len(s.kept) {
+			if s, err = d.keep(ctx, s, count); err != nil {
+				return nil, err
+			}
+		}
+	}
+	inflation := 1.0 // a noise that was given is not understated
+	if d.set.Noise == nil {
+		inflation = consistency(float64(len(s.kept)) / float64(n))
+	}
+	up, err := d.settle(ctx, s, inflation)
+	return append(up, down...), err
+}
+
+// settle keeps the plausible rows and refits, until they repeat, and returns each
+// subset on the way. The variances of s are too small by the factor inflation.
+//
+// The test is Benjamini and Hochberg's: drop the k worst rows, for the largest k
+// at which each has a tail probability under falseShare·k/n.
+func (d *data) settle(ctx context.Context, s *subset, inflation float64) (path []*subset, err error) {
+	n := len(d.y)
+	for range rounds {
+		count := d.least
+		for count < n && tail(s.scores[s.ranked[count]]/inflation) >= falseShare*float64(n-count)/float64(n) {
+			count++
+		}
+		if s, err = d.keep(ctx, s, count); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(path, func(seen *subset) bool { return slices.Equal(seen.kept, s.kept) }) {
+			break
+		}
+		path, inflation = append(path, s), 1
+	}
+	return path, nil
+}
+
+// tail returns the probability that the square of Student's t exceeds score. For
+// an even freedom, it is 1 - sin θ·(1 + cos²θ/2 + 3cos⁴θ/8 + …), with tan²θ = score/freedom.
+func tail(score float64) float64 {
+	cosSquared, term, sum := freedom/(freedom+score), 1.0, 0.0
+	for k := 2.0; k <= freedom; k += 2 {
+		sum += term
+		term *= cosSquared * (k - 1) / k
+	}
+	return 1 - math.Sqrt(1-cosSquared)*sum
+}
+
+// consistency returns the factor by which the central share α < 1 of a Gaussian
+// understates its variance: α/(α - 2zφ(z)), for z = √2 erfinv α.
+func consistency(share float64) float64 {
+	e := math.Erfinv(share)
+	return share / (share - 2*e*math.Exp(-e*e)/math.SqrtPi)
+}
+
+// keep returns the subset of the count rows that s predicts best.
+func (d *data) keep(ctx context.Context, s *subset, count int) (*subset, error) {
+	kept := slices.Sorted(slices.Values(s.ranked[:count]))
+	if slices.Equal(kept, s.kept) {
+		return s, nil
+	}
+	model, err := d.fit(ctx, kept)
+	if err == nil {
+		s, err = d.judge(model, kept)
+	}
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("robust: with %d of %d rows kept: %w", count, len(d.y), err)
+	}
+	return s, err
+}
+
+// fit starts afresh each time: a fit that took gross outliers for noise is a
+// start from which the signal is not found.
+func (d *data) fit(ctx context.Context, kept []int) (*gpr.Model, error) {
+	opts := slices.Clip(d.opts)
+	if d.set.PointNoise != nil {
+		opts = append(opts, gpr.WithPointNoise(pick(d.set.PointNoise, kept)))
+	}
+	return gpr.Fit(ctx, d.inputs(kept), pick(d.y, kept), opts...)
+}
+
+// judge scores every row by a model of the kept ones.
+func (d *data) judge(model *gpr.Model, kept []int) (*subset, error) {
+	inside, err := model.LeaveOneOut()
+	if err != nil {
+		return nil, err
+	}
+	aside := d.aside(kept)
+	outside, err := model.Predict(d.inputs(aside))
+	if err != nil {
+		return nil, err
+	}
+	if d.set.PointNoise != nil {
+		for j, row := range aside {
+			outside[j].NoiseVariance += d.set.PointNoise[row]
+		}
+	}
+	s := &subset{kept: kept, ranked: slices.Concat(kept, aside)}
+	s.misses, s.scores = make([]float64, len(d.y)), make([]float64, len(d.y))
+	for j, p := range append(inside, outside...) {
+		row := s.ranked[j]
+		miss := math.Abs(d.y[row] - p.Mean)
+		s.misses[row], s.scores[row] = miss, miss*miss/max(p.Variance+p.NoiseVariance, math.SmallestNonzeroFloat64)
+	}
+	slices.SortStableFunc(s.ranked, func(a, b int) int { return cmp.Compare(s.scores[a], s.scores[b]) })
+	return s, nil
+}
+
+// aside returns the rows that are not kept.
+func (d *data) aside(kept []int) (rows []int) {
+	for i := range d.y {
+		if _, found := slices.BinarySearch(kept, i); !found {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func (d *data) inputs(rows []int) *mat.Dense {
+	_, cols := d.x.Dims()
+	x := mat.New(len(rows), cols)
+	for i, row := range rows {
+		copy(x.Row(i), d.x.Row(row))
+	}
+	return x
+}
+
+func pick(values []float64, rows []int) []float64 {
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
