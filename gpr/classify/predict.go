@@ -1,0 +1,110 @@
+package classify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// Probabilities returns a row for each row of x, with a column for each of
+// Classes. Each row sums to 1. They are averages over the uncertainty in the
+// latent functions, by a fixed rule, so a point always gets the same answer.
+func (m *Model) Probabilities(x *mat.Dense) (*mat.Dense, error) {
+	_, cols := m.x.Dims()
+	if err := infer.CheckPoints(x, cols); err != nil {
+		return nil, err
+	}
+	rows, _ := x.Dims()
+	classes, count := len(m.classes), len(m.factors)
+	if err := m.afford(8*float64(rows)*float64(classes), fmt.Sprintf("ask for fewer than %d points at once", rows)); err != nil {
+		return nil, err
+	}
+	out := mat.New(rows, classes)
+	for first := 0; first < rows; first += batch {
+		size := min(batch, rows-first)
+		means, covariances := m.latent(x.View(first, 0, size, cols))
+		workers := par.Workers(m.workers, infer.KernelFlops*float64(size)*float64(count-1)*nodes)
+		_ = par.For(context.Background(), workers, size, func(i int) {
+			m.average(out.Row(first+i), means.Row(i), mat.FromSlice(count, count, covariances.Row(i)))
+		})
+		for i := first; i < first+size; i++ {
+			if !infer.Finite(out.At(i, 0)) {
+				return nil, fmt.Errorf("classify: the prediction at x[%d] is %w: the kernel overflows or is NaN there", i, infer.ErrNotFinite)
+			}
+		}
+	}
+	return out, nil
+}
+
+// Predict returns the most probable label at each row of x.
+func (m *Model) Predict(x *mat.Dense) ([]int, error) {
+	p, err := m.Probabilities(x)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := p.Dims()
+	labels := make([]int, rows)
+	for i := range labels {
+		labels[i] = m.classes[slices.Index(p.Row(i), slices.Max(p.Row(i)))]
+	}
+	return labels, nil
+}
+
+// batch is how many points are solved at once: enough to fill the workers.
+const batch = 24 * width
+
+// latent returns, in a row for each row of x, the functions' means and their
+// covariance. Variances come from triangular solves: an inverse would lose digits.
+func (m *Model) latent(x *mat.Dense) (means, covariances *mat.Dense) {
+	size, _ := x.Dims()
+	count := len(m.factors)
+	means, covariances = mat.New(size, count), mat.New(size, count*count)
+	cross, prior := kernel.Matrix(nil, m.kernel, m.x, x), kernel.Diagonal(nil, m.kernel, x)
+	var coupled []*mat.Dense // each E·k*, whitened by S's factor
+	for c, factor := range m.factors {
+		mean, roots := make([]float64, size), m.part(m.roots, c)
+		for i, weight := range m.part(m.weights, c)[:m.rows] {
+			simd.AddScaled(mean, cross.Row(i), weight)
+		}
+		v := scaleRows(mat.New(m.rows, size), cross, roots)
+		for i, explained := range columnDots(factor.Forward(v, v), v) {
+			means.Set(i, c, mean[i])
+			covariances.Set(i, c*count+c, max(prior[i]-explained, 0))
+		}
+		if m.coupling == nil {
+			break
+		}
+		coupled = append(coupled, m.coupling.Forward(v, scaleRows(v, factor.Backward(v, v), roots)))
+		for d, other := range coupled {
+			for i, dot := range columnDots(v, other) {
+				covariances.Row(i)[c*count+d] += dot
+				covariances.Row(i)[d*count+c] = covariances.Row(i)[c*count+d]
+			}
+		}
+	}
+	return means, covariances
+}
+
+func scaleRows(dst, a *mat.Dense, scales []float64) *mat.Dense {
+	rows, _ := a.Dims()
+	for i, scale := range scales[:rows] {
+		simd.Affine(dst.Row(i), a.Row(i), scale, 0)
+	}
+	return dst
+}
+
+// columnDots returns the diagonal of aᵀb.
+func columnDots(a, b *mat.Dense) []float64 {
+	rows, cols := a.Dims()
+	dots := make([]float64, cols)
+	for i := range rows {
+		simd.AddMul(dots, a.Row(i), b.Row(i))
+	}
+	return dots
+}
