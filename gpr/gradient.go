@@ -36,12 +36,16 @@ func (m *Model) GradientAt(x []float64) (Prediction, Gradient, error) {
 	if m.gls.factor != nil {
 		m.gls.factor.BackwardVec(trend, trend)
 	}
-	slopes := make([]float64, 2*m.columns)
-	g := Gradient{slopes[:m.columns:m.columns], slopes[m.columns:]}
-	if err := m.addKernelSlopes(slopes, w.point, trend); err != nil {
+	centers, weights, err := m.posterior.Expansion()
+	if err != nil {
 		return Prediction{}, Gradient{}, err
 	}
-	m.addTrendSlopes(g, w.point[:m.columns], trend)
+	slopes := make([]float64, 2*m.columns)
+	g := Gradient{slopes[:m.columns:m.columns], slopes[m.columns:]}
+	if err := m.addKernelSlopes(slopes, centers, weights, w.point, trend); err != nil {
+		return Prediction{}, Gradient{}, err
+	}
+	m.addTrendSlopes(g, centers, w.point[:m.columns], trend)
 	m.warp.chain(g, z)
 	if i := slices.IndexFunc(slopes, func(v float64) bool { return !infer.Finite(v) }); i >= 0 {
 		return Prediction{}, Gradient{}, fmt.Errorf("gpr: the gradient in column %d is %w: the kernel or the mean has no slope there", i%m.columns, infer.ErrNotFinite)
@@ -53,11 +57,7 @@ func (m *Model) GradientAt(x []float64) (Prediction, Gradient, error) {
 // the point: α·∂b for the mean, and ∂k(x, x) - 2(Pb + Wc)·∂b for the variance. W
 // holds the weights of the trend's basis, and c is β's covariance times what they
 // leave unexplained of it. Slopes and twice each hold two rows.
-func (m *Model) addKernelSlopes(slopes, twice, c []float64) error {
-	centers, weights, err := m.posterior.Expansion()
-	if err != nil {
-		return err
-	}
+func (m *Model) addKernelSlopes(slopes []float64, centers *mat.Dense, weights [][]float64, twice, c []float64) error {
 	n, d := centers.Dims()
 	buffer := scratch.Get(4*n + 3*d + 3)
 	defer buffer.Release()
@@ -101,7 +101,7 @@ func solveInPlace(p infer.Posterior, b []float64) error {
 
 // addTrendSlopes adds what comes through the mean function and its basis h:
 // β·∂h for the mean, and 2c·∂h for the variance.
-func (m *Model) addTrendSlopes(g Gradient, x, c []float64) {
+func (m *Model) addTrendSlopes(g Gradient, centers *mat.Dense, x, c []float64) {
 	if m.trend.Known == nil && m.trend.Trend <= infer.Constant {
 		return
 	}
@@ -109,19 +109,20 @@ func (m *Model) addTrendSlopes(g Gradient, x, c []float64) {
 	raw, work, derived := make([]float64, m.trend.terms), make([]float64, m.trend.terms), *m.trend
 	derived.Mean = infer.Mean{Trend: infer.Custom, Basis: func(dst, _ []float64) { copy(dst, raw) }}
 	for column := range x {
-		derived.Value = meanSlope(raw, work, &m.trend.Mean, x, column, m.step(x, column))
+		derived.Value = meanSlope(raw, work, &m.trend.Mean, x, column, differenceStep(centers, x, column))
 		known, basis := derived.at(work, nil)
 		g.Mean[column] += known - simd.Dot(m.gls.mix[1:], basis)
 		g.Variance[column] += 2 * simd.Dot(c, basis)
 	}
 }
 
-// step returns a finite difference that follows the spread of a column, so that
-// neither its unit nor its origin matters.
-func (m *Model) step(x []float64, column int) float64 {
+// differenceStep follows the spread of a column, so that neither its unit nor its
+// origin matters.
+func differenceStep(centers *mat.Dense, x []float64, column int) float64 {
+	n, _ := centers.Dims()
 	spread := 0.0
-	for i := range m.y {
-		spread = max(spread, math.Abs(m.problem.X.At(i, column)-x[column]))
+	for i := range n {
+		spread = max(spread, math.Abs(centers.At(i, column)-x[column]))
 	}
 	return max(1e-6*cmp.Or(spread, math.Abs(x[column]), 1), 1e-15*math.Abs(x[column]))
 }
