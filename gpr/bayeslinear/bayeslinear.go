@@ -1,0 +1,166 @@
+// Package bayeslinear is Bayesian linear regression on a basis: y = w·φ(x) + noise,
+// with independent normal priors of mean zero on the weights w.
+//
+// It equals the Gaussian process whose kernel is priorVariance·φ(x)·φ(x′), but for
+// n rows and p basis functions it takes 2np² operations and O(p²) memory, and it
+// gives the posterior of the weights.
+package bayeslinear
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/mat"
+)
+
+// A Basis is Size functions of a point. The zero value is 1 and each column.
+type Basis struct {
+	Size int
+	// At sets dst to their values at x. It must be safe for concurrent use, and
+	// must not change x.
+	At func(dst, x []float64)
+}
+
+const (
+	maxSize   = 8192 // a matrix of 512 MiB
+	blockRows = 256  // two columns of a block stay in the first-level cache
+)
+
+// A Model is the posterior. It never changes, and is safe for concurrent use.
+type Model struct {
+	basis         Basis
+	columns       int
+	noise         float64
+	r             *mat.Dense // upper triangular: RᵀR = ΦᵀΦ + I·noise/prior, with y as a last column of Φ
+	weights       []float64
+	logLikelihood float64
+}
+
+// New returns the posterior, given the variance of each weight's prior and of the
+// noise. Nothing is learned or rescaled. The basis may have up to 8192 functions.
+func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance float64) (*Model, error) {
+	if err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y)); err != nil {
+		return nil, err
+	}
+	_, columns := x.Dims()
+	if basis.Size == 0 && basis.At == nil {
+		basis = Basis{1 + columns, func(dst, x []float64) { dst[0] = 1; copy(dst[1:], x) }}
+	}
+	p, ridge := basis.Size, math.Sqrt(noiseVariance)/math.Sqrt(priorVariance)
+	if p < 1 || p > maxSize || basis.At == nil {
+		return nil, fmt.Errorf("bayeslinear: the basis needs a function and a size from 1 to %d, and its size is %d", maxSize, p)
+	}
+	if !(ridge > 0 && infer.Finite(ridge)) {
+		return nil, fmt.Errorf("bayeslinear: the prior variance is %v and the noise variance %v: both must be positive and finite", priorVariance, noiseVariance)
+	}
+	m := &Model{basis: basis, columns: columns, noise: noiseVariance, r: mat.New(p+1, p+1), weights: make([]float64, p)}
+	for j := range p {
+		m.r.Set(j, j, ridge)
+	}
+	block, features := mat.New(p+1, blockRows), make([]float64, p)
+	for first := 0; first < len(y); first += blockRows {
+		count := min(blockRows, len(y)-first)
+		for i := range count {
+			if err := m.features(features, x, first+i); err != nil {
+				return nil, err
+			}
+			for j, v := range features {
+				block.Row(j)[i] = v
+			}
+		}
+		copy(block.Row(p), y[first:first+count])
+		absorb(m.r, block.View(0, 0, p+1, count))
+	}
+	misfit := m.r.At(p, p) / math.Sqrt(noiseVariance)
+	m.logLikelihood = -(misfit*misfit + float64(len(y))*math.Log(2*math.Pi*noiseVariance)) / 2
+	for j := p - 1; j >= 0; j-- {
+		row := m.r.Row(j)
+		m.weights[j] = (row[p] - simd.Dot(row[j+1:p], m.weights[j+1:])) / row[j]
+		m.logLikelihood -= math.Log(row[j] / ridge)
+	}
+	if !infer.Finite(m.logLikelihood + simd.Dot(m.weights, m.weights)) {
+		return nil, errors.New("bayeslinear: the posterior is not finite: y or the basis is too large for these variances")
+	}
+	return m, nil
+}
+
+func (m *Model) features(dst []float64, x *mat.Dense, i int) error {
+	clear(dst)
+	m.basis.At(dst, x.Row(i))
+	if j := slices.IndexFunc(dst, func(v float64) bool { return !infer.Finite(v) }); j >= 0 {
+		return fmt.Errorf("bayeslinear: basis function %d is %v at x[%d]", j, dst[j], i)
+	}
+	return nil
+}
+
+// absorb adds some rows to the factor r by Householder reflections, and destroys
+// block, which holds their transpose. Forming ΦᵀΦ instead would lose twice the
+// digits, which is all of them for a column of timestamps.
+func absorb(r, block *mat.Dense) {
+	size, _ := r.Dims()
+	for j := range size {
+		row, v := r.Row(j), block.Row(j)
+		norm := math.Hypot(row[j], math.Sqrt(simd.Dot(v, v)))
+		head := row[j] + norm
+		for k := j + 1; k < size; k++ {
+			t := (row[k] + simd.Dot(v, block.Row(k))/head) / norm
+			row[k] = t*head - row[k]
+			simd.AddScaled(block.Row(k), v, -t)
+		}
+		row[j] = norm
+	}
+}
+
+// whiten sets v to √noise·R⁻ᵀv, so that the dot product of two is their covariance.
+func (m *Model) whiten(v []float64) {
+	for j := range v {
+		row := m.r.Row(j)
+		v[j] /= row[j]
+		simd.AddScaled(v[j+1:], row[j+1:len(v)], -v[j])
+	}
+	simd.Affine(v, v, math.Sqrt(m.noise), 0)
+}
+
+// Weights returns the posterior mean of the weights.
+func (m *Model) Weights() []float64 { return slices.Clone(m.weights) }
+
+// WeightCovariance returns their posterior covariance, in O(p³).
+func (m *Model) WeightCovariance() *mat.Dense {
+	root := mat.New(m.basis.Size, m.basis.Size)
+	for j := range m.weights {
+		root.Set(j, j, 1)
+		m.whiten(root.Row(j))
+	}
+	return mat.MulT(nil, root, root)
+}
+
+// LogLikelihood returns the log marginal likelihood of y, by which to compare
+// bases and variances.
+func (m *Model) LogLikelihood() float64 { return m.logLikelihood }
+
+// Predict returns the posterior at each row of x, in p² operations a row.
+func (m *Model) Predict(x *mat.Dense) ([]gpr.Prediction, error) {
+	if err := infer.CheckPoints(x, m.columns); err != nil {
+		return nil, err
+	}
+	rows, _ := x.Dims()
+	out, features := make([]gpr.Prediction, rows), make([]float64, m.basis.Size)
+	for i := range out {
+		if err := m.features(features, x, i); err != nil {
+			return nil, err
+		}
+		mean := simd.Dot(features, m.weights)
+		m.whiten(features)
+		out[i] = gpr.Prediction{Mean: mean, Variance: simd.Dot(features, features), NoiseVariance: m.noise}
+		if !infer.Finite(mean + out[i].Variance) {
+			return nil, fmt.Errorf("bayeslinear: the prediction at x[%d] overflows", i)
+		}
+	}
+	return out, nil
+}
