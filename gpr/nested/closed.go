@@ -1,0 +1,100 @@
+package nested
+
+import (
+	"math"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// A closedForm integrates a model whose kernel is scale·RBF(lengths). With b for
+// the kernel against the centres, the variance plus the squared mean is a quadratic
+// in b, so it needs only E b and E bbᵀ.
+type closedForm struct {
+	scale   float64
+	lengths []float64
+	centers *mat.Dense
+	weights []float64  // the last is the constant
+	form    *mat.Dense // ααᵀ less the reduction, for the weights α on the centres
+	doubt   float64    // a bound on the rounding error in a variance
+}
+
+// mostRows bounds the O(n³) that the closed form takes at first use to about a second.
+const mostRows = 2500
+
+// newClosedForm returns nil if m has none.
+func newClosedForm(m *gpr.Model) *closedForm {
+	f, factors := &closedForm{scale: 1}, []kernel.Kernel{m.Kernel()}
+	if top := kernel.Inspect(m.Kernel()); top.Name == "product" {
+		factors = top.Parts
+	}
+	for _, factor := range factors {
+		switch form := kernel.Inspect(factor); {
+		case form.Name == "constant":
+			f.scale *= form.Values[0]
+		case form.Name == "rbf" && f.lengths == nil:
+			f.lengths = form.Values
+		default:
+			return nil
+		}
+	}
+	if rows, _ := m.Dims(); f.lengths == nil || rows > mostRows && m.InducingPoints() == nil {
+		return nil
+	}
+	e, err := m.Expansion()
+	if err != nil { // a trend, a warp, or too little memory
+		return nil
+	}
+	f.centers, f.weights, f.form = e.Centers, e.Weights, e.Reduction
+	n := len(f.weights) - 1
+	for i, weight := range f.weights {
+		row := f.form.Row(i)
+		if simd.Affine(row, row, -1, 0); i == n {
+			break
+		}
+		simd.AddScaled(row[:n], f.weights[:n], weight)
+		for _, v := range row[:n] {
+			f.doubt += 0x1p-52 * f.scale * math.Abs(v) * f.scale
+		}
+	}
+	return f
+}
+
+// predict reports false if rounding could reach the variance's fourth digit.
+// With v for the variances, and g for the RBF of lengths √(ℓ² + 2v) at the mean,
+// E b_i·b_j is in proportion to g_i·g_j times an RBF of lengths ℓ√(2 + ℓ²/v).
+func (f *closedForm) predict(mean, variance []float64) (gpr.Prediction, bool) {
+	d, n := len(mean), len(f.weights)-1
+	once, twice, between := make([]float64, d), make([]float64, d), make([]float64, d)
+	first, second := f.scale, f.scale*f.scale
+	for c, v := range variance {
+		length := f.lengths[min(c, len(f.lengths)-1)]
+		once[c], twice[c] = math.Hypot(length, math.Sqrt(v)), math.Hypot(length, math.Sqrt(2*v))
+		between[c] = min(length*(twice[c]/math.Sqrt(v)), 1e100*max(length, 1))
+		first, second = first*(length/once[c]), second*(length/twice[c])
+	}
+	against := func(k kernel.Kernel) []float64 {
+		values := make([]float64, n)
+		kernel.Matrix(mat.Column(values), k, f.centers, mat.FromSlice(1, d, mean))
+		return values
+	}
+	pairs := kernel.RBF(between...)
+	if kernel.Validate(pairs, d) != nil || kernel.Validate(kernel.RBF(twice...), d) != nil {
+		return gpr.Prediction{}, false
+	}
+	b, g := against(kernel.RBF(once...)), against(kernel.RBF(twice...))
+	quadratic, block := 0.0, mat.New(min(n, 64), n)
+	for top := 0; top < n; top += 64 {
+		count := min(64, n-top)
+		kernel.Matrix(block.View(0, 0, count, n), pairs, f.centers.View(top, 0, count, d), f.centers)
+		for i := range count {
+			simd.Mul(block.Row(i), block.Row(i), f.form.Row(top + i)[:n])
+			quadratic += g[top+i] * simd.Dot(block.Row(i), g)
+		}
+	}
+	shift, last := first*simd.Dot(b, f.weights[:n]), f.form.Row(n)
+	p := gpr.Prediction{Mean: f.weights[n] + shift, Variance: f.scale + second*quadratic + 2*first*simd.Dot(b, last[:n]) + last[n] - shift*shift}
+	return p, p.Variance > 1e4*(f.doubt+0x1p-52*f.scale) && !math.IsInf(p.Variance, 0)
+}

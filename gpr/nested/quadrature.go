@@ -1,0 +1,117 @@
+package nested
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/mat"
+)
+
+// A gaussian is an input, some of whose columns are uncertain.
+type gaussian struct {
+	mean       []float64
+	columns    []int
+	deviations []float64 // of each of those
+}
+
+// A rule integrates against independent standard normals. Node sets z to the
+// node with this index, and returns its weight, up to a constant.
+type rule struct {
+	size int
+	node func(z []float64, index int) (weight float64)
+}
+
+// mostNodes limits one rule.
+const mostNodes = 1 << 15
+
+// integrate refines a grid until two agree to four digits. If none do, the finest
+// still beats scattered nodes in one or two columns, or if it has two digits.
+func (g gaussian) integrate(ctx context.Context, m *gpr.Model) (p gpr.Prediction, err error) {
+	dims := len(g.columns)
+	p.Mean = math.NaN() // which agrees with nothing
+	var last gpr.Prediction
+	agree := func(share float64) bool {
+		return math.Abs(p.Mean-last.Mean) <= share*math.Sqrt(p.Variance) && math.Abs(p.Variance-last.Variance) <= share*p.Variance
+	}
+	// A coarse grid could step over all the data, so start finer where that is cheap.
+	for side := max(6, 48>>(2*(dims-1))); dims <= 4 && math.Pow(float64(side), float64(dims)) <= mostNodes; side *= 2 {
+		last = p
+		if p, err = g.average(ctx, m, grid(side, dims)); err != nil || agree(1e-4) {
+			return p, err
+		}
+	}
+	if dims <= 2 || agree(1e-2) {
+		return p, nil
+	}
+	return g.average(ctx, m, scattered(mostNodes/2, dims))
+}
+
+// grid is the trapezoid rule, whose step balances the error of its spacing with
+// that of its ends. On smooth functions it converges geometrically, as
+// Gauss-Hermite does, but from 32 nodes on it spends none beyond 7 deviations.
+func grid(side, dims int) rule {
+	step := min(math.Sqrt(2*math.Pi/float64(side)), 14/float64(side))
+	return rule{int(math.Round(math.Pow(float64(side), float64(dims)))), func(z []float64, index int) float64 {
+		square := 0.0
+		for c := range z {
+			z[c], index = step*(float64(index%side)-float64(side-1)/2), index/side
+			square += z[c] * z[c]
+		}
+		return math.Exp(-square / 2)
+	}}
+}
+
+// scattered takes multiples of the roots of the primes, modulo 1, in opposite pairs.
+func scattered(size, dims int) rule {
+	var roots []float64
+	for p := int64(2); len(roots) < dims; p++ {
+		if big.NewInt(p).ProbablyPrime(0) {
+			roots = append(roots, math.Sqrt(float64(p)))
+		}
+	}
+	return rule{size, func(z []float64, index int) float64 {
+		for c, root := range roots {
+			_, u := math.Modf(float64(index/2+1) * root)
+			z[c] = math.Sqrt2 * math.Erfinv(2*u-1) * float64(1-2*(index%2))
+		}
+		return 1
+	}}
+}
+
+// average applies the law of total variance, with Welford's running moments.
+func (g gaussian) average(ctx context.Context, m *gpr.Model, r rule) (sum gpr.Prediction, err error) {
+	const batch = 256
+	x, weights, z, total := mat.New(min(batch, r.size), len(g.mean)), make([]float64, batch), make([]float64, len(g.columns)), 0.0
+	for first := 0; first < r.size; first += batch {
+		if err := ctx.Err(); err != nil {
+			return gpr.Prediction{}, err
+		}
+		count := min(batch, r.size-first)
+		for i := range count {
+			weights[i] = r.node(z, first+i)
+			copy(x.Row(i), g.mean)
+			for j, c := range g.columns {
+				x.Row(i)[c] += g.deviations[j] * z[j]
+			}
+		}
+		predictions, err := m.Predict(x.View(0, 0, count, len(g.mean)))
+		if err != nil {
+			return gpr.Prediction{}, fmt.Errorf("nested: within 7 deviations of the input %v: %w", g.mean, err)
+		}
+		for i, p := range predictions {
+			total += weights[i]
+			share, gap := weights[i]/total, p.Mean-sum.Mean
+			sum.Mean += share * gap
+			sum.Variance += share * (p.Variance + (1-share)*gap*gap - sum.Variance)
+			sum.NoiseVariance += share * (p.NoiseVariance - sum.NoiseVariance)
+		}
+	}
+	if !infer.Finite(sum.Mean + sum.Variance + sum.NoiseVariance) {
+		return gpr.Prediction{}, fmt.Errorf("nested: the prediction around the input %v overflows", g.mean)
+	}
+	return sum, nil
+}
