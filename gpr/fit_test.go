@@ -172,6 +172,9 @@ func TestFitFindsAPeriod(t *testing.T) {
 		m := must(gpr.Fit(background, x, y, gpr.WithKernel(parse("linear() + periodic()"))))
 		near(t, name, learnParam(t, m, "periodic.period"), 0.137, 0.001)
 	}
+	x, y := learnCurve(learnGrid(90), 0.1, func(x float64) float64 { return math.Sin(2 * math.Pi * x / 0.137) })
+	m := must(gpr.Fit(background, x, y, gpr.WithKernel(parse("cosine(period=0.05)"))))
+	near(t, "from a start that explains nothing", learnParam(t, m, "cosine.period"), 0.137, 0.001)
 }
 
 func TestFitWarmStartSavesWork(t *testing.T) {

@@ -122,7 +122,8 @@ func (m *Model) String() string {
 		return "empty model"
 	}
 	r, text := m.Report(), new(strings.Builder)
-	fmt.Fprintf(text, "Gaussian process on %d×%d inputs, %s solver", len(m.y), m.columns, r.Solver)
+	rows, cols := m.Dims()
+	fmt.Fprintf(text, "Gaussian process on %d×%d inputs, %s solver", rows, cols, r.Solver)
 	line := func(applies bool, name, format string, values ...any) {
 		if applies {
 			fmt.Fprintf(text, "\n%-15s %s", name, fmt.Sprintf(format, values...))

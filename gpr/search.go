@@ -118,10 +118,20 @@ func (s *search) try(ctx context.Context, f form, w warp, from *entry) *entry {
 	plan.Rough = len(s.columns) > 1 // a forecast is sensitive to where a trend stops on its flat ridge
 	found, err := m.learn(ctx, *s.set, plan)
 	s.evaluations += found.Evaluations
-	if e := (&entry{estimate: found, form: f}); err == nil && s.enter(ctx, e) {
-		return e
+	if err != nil {
+		return nil
 	}
-	return nil
+	e := &entry{estimate: found, form: f}
+	if !m.noiseKnown && m.problem.PointNoise == nil {
+		// Parameters that were tuned on the rows understate the error on new ones. This
+		// is Akaike's final prediction error, (rows + parameters)/(rows - parameters).
+		parameters, inflation := s.freedom(e)
+		plan.Widen(&e.Result, inflation*(1+parameters/float64(len(m.y))))
+	}
+	if !s.enter(ctx, e) {
+		return nil
+	}
+	return e
 }
 
 // enter judges an entry and lists it. It reports false if it cannot be judged.

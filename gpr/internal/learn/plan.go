@@ -18,10 +18,11 @@ type Variable struct {
 	Name  string
 	Scale float64
 
-	// These are logs of such ratios. The prior is normal.
+	// These are logs of such ratios. The prior is normal near its center.
 	Start, Low, High float64
 	Center, Spread   float64
 	slack            float64 // added to Spread above Center
+	steepest         float64 // 0, or the slope that the log prior tends to in its tails
 
 	min, max float64 // the caller's bounds, or 0
 	natural  float64 // if Start was given, what it would have been
@@ -43,10 +44,11 @@ const noiseKind kernel.Kind = -1
 // shapes holds the defaults for each kind of parameter. The priors are weak:
 // they settle what the data leaves open, such as an irrelevant column's length.
 // They hardly resist long lengths and the large variances that go with them,
-// since those make a model simpler.
+// since those make a model simpler. They do resist short lengths and low noise,
+// with which a few rows can be fitted exactly, but a few more rows overrule them.
 var shapes = map[kernel.Kind]Variable{
 	kernel.Variance: {Low: -28, High: 16, Spread: 3, slack: 3},
-	kernel.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Center: -0.5, Spread: 1.7, slack: 4},
+	kernel.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Center: 0.3, Spread: 0.9, slack: 5, steepest: 2},
 	kernel.Period:   {Start: math.Log(0.25), Low: -20, High: 12, Center: -2, Spread: 4},
 	kernel.Shape:    {Low: -12, High: 12, Spread: 2},
 	kernel.Warp:     {Low: -9, High: 9, Spread: 1.5},
@@ -55,7 +57,7 @@ var shapes = map[kernel.Kind]Variable{
 // Noise returns the variable for the noise on a target of this variance.
 func Noise(variance float64) Variable {
 	return Variable{
-		Name: "noise", Scale: variance, Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Center: -4, Spread: 4,
+		Name: "noise", Scale: variance, Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Center: -1.5, Spread: 1.6, steepest: 0.6,
 		role: role{kind: noiseKind},
 	}
 }
@@ -82,9 +84,9 @@ type Plan struct {
 	values []float64 // of all its parameters
 	free   []int     // the parameter behind each of its variables
 
-	rows, columns int               // of x; only the columns that vary count
-	warm          bool              // the starts are an earlier result
-	periods       map[int][]float64 // to try, for each column
+	rows, columns int                        // of x; only the columns that vary count
+	warm          bool                       // the starts are an earlier result
+	periods       func(column int) []float64 // nil, or those to try
 }
 
 // NewPlan fills in what k leaves out, for inputs x and a target of this
@@ -155,7 +157,7 @@ func (p *Plan) Follow(earlier []Variable) {
 			}
 			v.Start = min(max(earlier[j].Start, v.Low), v.High)
 			if e := earlier[j]; e.expected {
-				v.Center, v.slack, v.expected = e.Center, e.slack, true
+				v.expect(e.Center)
 			}
 		}
 	}
@@ -166,9 +168,13 @@ func (p *Plan) Follow(earlier []Variable) {
 func (p *Plan) Expect() {
 	for i, v := range p.Variables {
 		if v.given {
-			p.Variables[i].Center, p.Variables[i].slack, p.Variables[i].expected = v.Start, 0, true
+			p.Variables[i].expect(v.Start)
 		}
 	}
+}
+
+func (v *Variable) expect(center float64) {
+	v.Center, v.Spread, v.slack, v.steepest, v.expected = center, max(v.Spread, 2), 0, 0, true
 }
 
 // LimitVariances keeps each term's mean variance to this multiple of the target's.
@@ -209,7 +215,11 @@ func (v Variable) prior(log float64) (value, slope float64) {
 		spread += v.slack
 	}
 	z := (log - v.Center) / spread
-	return -z * z / 2, -z / spread
+	bend := 1.0
+	if v.steepest > 0 { // a hyperbola in place of the parabola
+		bend = math.Hypot(1, z/(v.steepest*spread))
+	}
+	return -z * z / (1 + bend), -z / spread / bend
 }
 
 // Log returns the coordinate of a value.
@@ -264,4 +274,16 @@ func (p *Plan) At(point []float64) (k kernel.Kernel, extras []float64) {
 		}
 	}
 	return p.kernel.(kernel.Tunable).WithParams(values), extras
+}
+
+// Widen multiplies a result's variances and noise by a factor, within any bounds
+// that the caller set. That leaves the mean of the process as it is.
+func (p *Plan) Widen(r *Result, factor float64) {
+	point := make([]float64, len(r.Variables))
+	for i, v := range r.Variables {
+		if point[i] = v.Start; v.role.kind == kernel.Variance || v.role.kind == noiseKind {
+			point[i] += math.Log(factor)
+		}
+	}
+	r.Kernel, r.Extras = p.At(point)
 }

@@ -10,14 +10,15 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// FindPeriods gives each period that has no start some from the spectrum of y.
+// FindPeriods lets the plan start periods from the spectrum of y. It looks at
+// that only when a period needs it.
 func (p *Plan) FindPeriods(x *mat.Dense, y []float64) {
-	p.periods = map[int][]float64{}
-	for _, v := range p.Variables {
-		c := v.role.column
-		if _, done := p.periods[c]; v.role.kind == kernel.Period && !v.given && c >= 0 && !done {
-			p.periods[c], _ = Periods(x, c, y)
+	found := map[int][]float64{-1: nil} // a period that columns share has no spectrum
+	p.periods = func(column int) []float64 {
+		if _, done := found[column]; !done {
+			found[column], _ = Periods(x, column, y)
 		}
+		return found[column]
 	}
 }
 
@@ -56,23 +57,29 @@ func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bo
 		if more && (!p.warm && p.columns == 1 || poor()) {
 			more = yield(p.point(0, short), false)
 		}
+		for choice := mostPeriods; more && choice < 2*mostPeriods && poor(); choice++ {
+			more = yield(p.point(choice, natural), true)
+		}
 		random := rand.New(rand.NewPCG(set.Seed, 0))
 		for choice := 0; more && choice < set.Restarts; choice++ {
 			around := [...]func(Variable) float64{short, natural}[choice%2]
-			more = yield(p.point(choice, func(v Variable) float64 { return around(v) + 1.5*random.NormFloat64() }), true)
+			more = yield(p.point(choice%mostPeriods, func(v Variable) float64 { return around(v) + 1.5*random.NormFloat64() }), true)
 		}
 	}
 }
 
 // point returns a start with this choice of the periods found, and the other
-// variables where place puts them. A period that was given stays.
+// variables where place puts them. The first mostPeriods choices leave a period
+// that was given as it is.
 func (p *Plan) point(choice int, place func(Variable) float64) []float64 {
 	start := make([]float64, len(p.Variables))
 	for i, v := range p.Variables {
-		if found := p.periods[v.role.column]; v.role.kind != kernel.Period {
+		if v.role.kind != kernel.Period {
 			v.Start = place(v)
-		} else if !v.given && len(found) > 0 {
-			v.Start = v.Log(found[(choice+v.role.rank)%len(found)])
+		} else if p.periods != nil && (!v.given || choice >= mostPeriods) {
+			if found := p.periods(v.role.column); len(found) > 0 {
+				v.Start = v.Log(found[(choice%mostPeriods+v.role.rank)%len(found)])
+			}
 		}
 		start[i] = min(max(v.Start, v.Low), v.High)
 	}
