@@ -84,7 +84,11 @@ func (m *model) drawCurve(title string, level float64, moreX, moreY []float64) (
 
 func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 	across, up := plot.NewAxis(m.Inputs[0], 0.03, values[0]), plot.NewAxis(m.Inputs[1], 0.03, values[1])
-	xs, ys := across.Grid(mapPoints), up.Grid(mapPoints)
+	n := mapPoints
+	if m.Width() > 2 { // categories leave room for a finer grid along the other axis
+		n = min(max(n, n*n/m.Width()), 360)
+	}
+	xs, ys := across.Grid(n), up.Grid(n)
 	predictions, err := m.predictGrid(len(xs)*len(ys), func(point, input int) float64 {
 		return [...]float64{xs[point%len(xs)], ys[point/len(xs)]}[input]
 	})
@@ -96,8 +100,8 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 		means, deviations = append(means, p.Mean), append(deviations, deviation(p))
 	}
 	f := plot.New(fmt.Sprintf("%s by %s and %s", m.Target, across.Name, up.Name), 2, 380)
-	f.Map(across, up, mapPoints, "mean of "+m.Target, plot.Greens, means).Draw(plot.Dots, "rows learned from", values[0], values[1])
-	f.Map(across, up, mapPoints, "standard deviation", plot.Oranges, deviations).Draw(plot.Dots, "", values[0], values[1])
+	f.Map(across, up, n, "mean of "+m.Target, plot.Greens, means).Draw(plot.Dots, "rows learned from", values[0], values[1])
+	f.Map(across, up, n, "standard deviation", plot.Oranges, deviations).Draw(plot.Dots, "", values[0], values[1])
 	return f, nil
 }
 

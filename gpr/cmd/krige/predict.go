@@ -82,10 +82,13 @@ func predictCommand(flags *flag.FlagSet) func(files []string) error {
 // forecast writes the rows that continue a series, and draws them if picture names a file.
 func (m *model) forecast(span, step, picture string, level float64, write func(table.Source) error) error {
 	x, y := m.Data()
-	if len(m.Inputs) > 1 || m.Inputs[0].Kind == table.Category || len(y) == 0 {
-		return usageError{errors.New("-ahead needs a model of one column of dates or numbers, with its rows: for this one, give a file of the rows to predict")}
+	if m.Series() < 0 || len(y) == 0 {
+		return usageError{errors.New("-ahead needs a series, whose inputs are one column of dates or numbers and any categories: for this model, give a file of the rows to predict")}
 	}
-	rows, err := m.Inputs[0].Ahead(decode(m.Inputs, x)[0], span, step)
+	if picture != "" && len(m.Inputs) > 1 {
+		return usageError{errors.New("-plot draws the forecast of a model with one input; krige show -plot draws any model")}
+	}
+	rows, err := m.Ahead(decode(m.Inputs, x), span, step)
 	if err != nil {
 		return usageError{err}
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 )
@@ -139,7 +140,8 @@ func (p *Panel) drawAxes() {
 	for _, t := range ticks {
 		x, _ := p.at(t.at, 0)
 		f.rect(x-0.5, p.top, 1, p.h+4, `fill="#e4e4e4"`)
-		f.text(x, bottom+17, `text-anchor="middle"`, clip(t.text, room))
+		text := clip(t.text, room)
+		f.text(min(x, width-letter*float64(utf8.RuneCountInString(text))/2), bottom+17, `text-anchor="middle"`, text)
 	}
 	rows := int(p.h / 35)
 	if p.y.Kind == table.Category {

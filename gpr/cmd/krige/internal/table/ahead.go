@@ -14,7 +14,7 @@ import (
 
 const (
 	daysPerMonth = 365.2425 / 12
-	maxAhead     = 100_000_000 // rows
+	maxAhead     = 100_000_000 // steps
 )
 
 // A stride is a length along a series: whole months, or else the column's own
@@ -89,30 +89,85 @@ func (s stride) after(t time.Time, n int, monthEnd bool) time.Time {
 	return first.AddDate(0, 0, day-1)
 }
 
-// Ahead returns the rows that continue a series, whose encoded inputs are
-// values, for a span. An empty step is the series' usual one.
-func (c Column) Ahead(values []float64, span, step string) (Source, error) {
+// Series returns the index of the only input that is not categories, or -1.
+func (s Schema) Series() int {
+	isOrdered := func(c Column) bool { return c.Kind != Category }
+	if count(s.Inputs, isOrdered) != 1 {
+		return -1
+	}
+	return slices.IndexFunc(s.Inputs, isOrdered)
+}
+
+// Ahead returns the rows that continue a Series for a span, given the values of
+// each input so far. Each step has a row for each combination of categories that
+// was seen. An empty step is the series' usual one.
+func (s Schema) Ahead(values [][]float64, span, step string) (Source, error) {
+	series := s.Series()
+	steps, at, err := s.Inputs[series].continuation(values[series], span, step)
+	if err != nil {
+		return nil, err
+	}
+	groups := make([]int, len(values[series])) // a row of each
+	for i := range groups {
+		groups[i] = i
+	}
+	compare := func(a, b int) (order int) {
+		for k := 0; k < len(values) && order == 0; k++ {
+			if k != series {
+				order = cmp.Compare(values[k][a], values[k][b])
+			}
+		}
+		return order
+	}
+	slices.SortFunc(groups, compare)
+	groups = slices.CompactFunc(groups, func(a, b int) bool { return compare(a, b) == 0 })
+	n, group := 1, 0
+	return func(x []float64, text []string) (bool, error) {
+		if n > steps {
+			return false, io.EOF
+		}
+		for k, c := range s.Inputs {
+			v := values[k][groups[group]]
+			if k == series {
+				v, text[k] = at(n)
+			} else {
+				text[k] = Inert(c.Categories[int(v)])
+			}
+			x = c.Encode(x, v)
+		}
+		if group++; group == len(groups) {
+			n, group = n+1, 0
+		}
+		return true, nil
+	}, nil
+}
+
+// A stepper returns the value n steps past the end of a series, and its text.
+type stepper func(n int) (float64, string)
+
+// continuation returns the number of steps in a span.
+func (c Column) continuation(values []float64, span, step string) (int, stepper, error) {
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	whole, err := c.parseStride(span)
 	if err != nil {
-		return nil, fmt.Errorf("-ahead: %w", err)
+		return 0, nil, fmt.Errorf("-ahead: %w", err)
 	}
 	var each stride
 	if step != "" {
 		if each, err = c.parseStride(step); err != nil {
-			return nil, fmt.Errorf("-step: %w", err)
+			return 0, nil, fmt.Errorf("-step: %w", err)
 		}
 	} else if len(values) > 1 {
 		each = c.usualStride(values)
 	}
 	if each.length() == 0 {
-		return nil, errors.New("the series has no usual step: give one with -step")
+		return 0, nil, errors.New("the series has no usual step: give one with -step")
 	}
-	at, rows := c.numbersAfter(values[len(values)-1], each), whole.length()/each.length()
+	at, rows := numbersAfter(values[len(values)-1], each), whole.length()/each.length()
 	if c.Kind == Date {
 		last, err := (&dateParser{order: c.Order}).parse(c.Last)
 		if err != nil {
-			return nil, err
+			return 0, nil, err
 		}
 		monthEnd := last.AddDate(0, 0, 1).Day() == 1 && (last.Day() == 31 || Time(values[max(0, len(values)-2)]).Day() != last.Day())
 		at = c.datesAfter(last, each, monthEnd)
@@ -122,20 +177,13 @@ func (c Column) Ahead(values []float64, span, step string) (Source, error) {
 	}
 	// The slack forgives a step that was rounded, such as 0.0834 for a twelfth.
 	if rows = math.Floor(rows + 0.25); rows < 1 || rows > maxAhead {
-		return nil, fmt.Errorf("-ahead %s is %.0f steps, and must be from 1 to %d: change it or -step", span, rows, maxAhead)
+		return 0, nil, fmt.Errorf("-ahead %s is %.0f steps, and must be from 1 to %d: change it or -step", span, rows, maxAhead)
 	}
-	n := 0
-	return func(x []float64, text []string) (bool, error) {
-		if n++; n > int(rows) {
-			return false, io.EOF
-		}
-		x[0], text[0] = at(n)
-		return true, nil
-	}, nil
+	return int(rows), at, nil
 }
 
 // numbersAfter rounds away the error of adding steps, but no part of a step.
-func (Column) numbersAfter(last float64, each stride) func(n int) (float64, string) {
+func numbersAfter(last float64, each stride) stepper {
 	decimals := max(0, 6-int(math.Floor(math.Log10(each.length()))))
 	return func(n int) (float64, string) {
 		v, _ := parseFloat(strconv.FormatFloat(last+float64(n)*each.units, 'f', decimals, 64))
@@ -144,15 +192,15 @@ func (Column) numbersAfter(last float64, each stride) func(n int) (float64, stri
 }
 
 // datesAfter writes dates as the column did, unless that would hide part of a step.
-func (c Column) datesAfter(last time.Time, each stride, monthEnd bool) func(n int) (float64, string) {
+func (c Column) datesAfter(last time.Time, each stride, monthEnd bool) stepper {
 	next, layout := each.after(last, 1, monthEnd), ""
 	for _, layout = range []string{cmp.Or(c.Layout, time.DateOnly), time.DateOnly, time.DateTime, time.RFC3339Nano} {
-		if t, _ := parseTime(layout, next.Format(layout)); t.Equal(next) {
+		if t, _ := parseTime(layout, formatTime(layout, next)); t.Equal(next) {
 			break
 		}
 	}
 	return func(n int) (float64, string) {
 		t := each.after(last, n, monthEnd)
-		return Days(t), t.Format(layout)
+		return Days(t), formatTime(layout, t)
 	}
 }

@@ -36,11 +36,12 @@ const compact = "20060102"
 // ones come first, so that the first to match also writes dates the same way.
 var calendars = map[Order][]string{
 	"": {"2006-01-02", "2006-1-2", "2006/01/02", "2006/1/2", "2006.01.02", "2006-01", "2006/01", "2006-1", "2006M01", "01/2006", "1/2006", "01-2006", compact,
-		"02.01.2006", "2.1.2006", "02.01.06", "2 Jan 2006", "2 January 2006", "02-Jan-2006", "2-Jan-2006", "02-Jan-06", "2-Jan-06", "02Jan2006", "02/Jan/2006", "2006-Jan-02",
-		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
-		"Mon, 02 Jan 2006", "Mon, 2 Jan 2006", "Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday, January 2, 2006", "Monday, 2 January 2006", "2006年1月2日", ""},
-	DayFirst:   {"02/01/2006", "2/1/2006", "02-01-2006", "2-1-2006", "02/01/06", "2/1/06", "02-01-06"},
-	MonthFirst: {"01/02/2006", "1/2/2006", "01-02-2006", "1-2-2006", "01/02/06", "1/2/06", "01-02-06"},
+		"02.01.2006", "2.1.2006", "02.01.06", "02 Jan 2006", "2 Jan 2006", "02 January 2006", "2 January 2006", "02-Jan-2006", "2-Jan-2006", "02-Jan-06", "2-Jan-06", "02Jan2006", "02/Jan/2006", "2006-Jan-02",
+		"Jan 02, 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
+		"Mon, 02 Jan 2006", "Mon, 2 Jan 2006", "Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday, January 2, 2006", "Monday, 2 January 2006", "2006年1月2日",
+		"2006Q1", "2006-Q1", "2006 Q1", "Q1 2006", ""},
+	DayFirst:   {"02/01/2006", "2/1/2006", "02-01-2006", "2-1-2006", "02/01/06", "2/1/06"},
+	MonthFirst: {"01/02/2006", "1/2/2006", "01-02-2006", "1-2-2006", "01/02/06", "1/2/06"},
 }
 
 // clocks are the layouts of a time of day.
@@ -55,10 +56,21 @@ var clocks = func() (layouts []string) {
 
 var withClock = regexp.MustCompile(`^(.*?)(^|T|,? +)(\d\d?:\d\d.*)$`)
 
-// parseTime never consults the local time zone: a time without one is UTC.
+// parseTime never consults the local time zone: a time without one is UTC. After
+// a Q, what package time takes for the month is a quarter.
 func parseTime(layout, text string) (time.Time, bool) {
 	t, err := time.ParseInLocation(layout, text, time.UTC)
+	if err == nil && strings.Contains(layout, "Q") {
+		return t.AddDate(0, 2*int(t.Month()-1), 0), t.Month() <= 4
+	}
 	return t, err == nil
+}
+
+func formatTime(layout string, t time.Time) string {
+	if strings.Contains(layout, "Q") {
+		t = time.Date(t.Year(), (t.Month()+2)/3, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return t.Format(layout)
 }
 
 // findLayout returns the layout of a cell among the calendars of one order, or "".

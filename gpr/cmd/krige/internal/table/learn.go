@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/krige-go/krige/mat"
 )
@@ -65,7 +66,7 @@ func Learn(r *Reader, choice Choice) (*Data, error) {
 		return nil, err
 	}
 	d := &Data{Schema: Schema{Inputs: inputs, Target: r.Names[target], Named: r.header != nil, Columns: len(r.Names)}}
-	y, err := s.values(Column{Kind: Number, Position: target}, "the target must hold numbers, and -target chooses another")
+	y, err := s.values(Column{Kind: Number, Position: target}, "-target chooses another column to predict")
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +75,7 @@ func Learn(r *Reader, choice Choice) (*Data, error) {
 		if values[i], err = s.values(c, "-categories reads a column as text, and -inputs can leave it out"); err != nil {
 			return nil, err
 		}
+		s.noteRare(c, values[i])
 	}
 	if err := s.encode(d, values, y); err != nil {
 		return nil, err
@@ -129,6 +131,9 @@ func (s *sheet) choose(choice Choice) (target int, inputs []Column, err error) {
 			return 0, nil, err
 		}
 	}
+	if !slices.ContainsFunc(s.columns[target], isNumber) {
+		return 0, nil, fmt.Errorf("column %q holds no numbers to predict: with -target, choose one of %s", s.Names[target], List(s.Names, 100))
+	}
 	if slices.Contains(places, target) {
 		return 0, nil, fmt.Errorf("column %q is both the target and an input: choose another with -target", s.Names[target])
 	}
@@ -139,12 +144,12 @@ func (s *sheet) choose(choice Choice) (target int, inputs []Column, err error) {
 	}
 	for _, j := range places {
 		c := s.describe(j, slices.Contains(categories, j))
-		if why := s.useless(c); why != "" && len(choice.Inputs) == 0 && len(places) > 1 && !slices.Contains(categories, j) {
+		if why := s.useless(c, len(choice.Inputs) > 0, slices.Contains(categories, j)); why != "" {
+			if len(choice.Inputs) > 0 || slices.Contains(categories, j) {
+				return 0, nil, fmt.Errorf("column %q %s", c.Name, why)
+			}
 			s.notes = append(s.notes, fmt.Sprintf("left out column %q, which %s", c.Name, why))
 			continue
-		}
-		if len(c.Categories) > maxCategories {
-			return 0, nil, fmt.Errorf("column %q holds text that is neither numbers nor dates, with %d categories, over the limit of %d: %s", c.Name, len(c.Categories), maxCategories, List(c.Categories, 3))
 		}
 		if _, err := s.Find(c.Name); err != nil { // predict could not tell it from its twin
 			return 0, nil, err
@@ -152,22 +157,49 @@ func (s *sheet) choose(choice Choice) (target int, inputs []Column, err error) {
 		inputs = append(inputs, c)
 	}
 	if len(inputs) == 0 {
-		return 0, nil, fmt.Errorf("it has no column to predict %q from: the columns are %s", s.Names[target], List(s.Names, 100))
+		return 0, nil, errors.New(strings.Join(append([]string{fmt.Sprintf("it has no column to predict %q from", s.Names[target])}, s.notes...), "; "))
 	}
 	return target, inputs, nil
 }
 
-// useless says why a column is no input unless the user asks for it, or "".
-func (s *sheet) useless(c Column) string {
-	switch j := c.Position; {
-	case s.isEmpty(j):
+// useless says why a column can be no input, or "". It allows more of a column
+// that the user chose, or called categories.
+func (s *sheet) useless(c Column, chosen, categorical bool) string {
+	cells := s.columns[c.Position]
+	switch {
+	case s.isEmpty(c.Position):
 		return "is empty"
-	case len(c.Categories) > max(10, len(s.lines)/2):
-		return "holds text that seldom repeats, such as " + List(c.Categories[:1], 1)
-	case j == 0 && s.header != nil && s.isUnnamed(j) && c.Kind == Number:
-		return "has no name and is taken for row numbers"
+	case len(c.Categories) > maxCategories:
+		return fmt.Sprintf("holds over %d categories, such as %q", maxCategories, c.Categories[0])
+	case categorical:
+	case len(c.Categories) > max(10, len(cells)*3/4):
+		return fmt.Sprintf("holds text that seldom repeats and is no number or date, such as %q (-categories takes it as it is)", c.Categories[0])
+	case chosen:
+	case len(cells) > 1 && count(cells, func(cell string) bool { return cell == cells[0] }) == len(cells):
+		return "never changes"
+	case c.Position == 0 && s.header != nil && s.isUnnamed(0) && c.Kind == Number && len(s.Names) > 2:
+		return "has no name and is taken for row numbers (-inputs can choose it)"
 	}
 	return ""
+}
+
+// noteRare points out categories that are in one row only, as a slip of the pen is.
+func (s *sheet) noteRare(c Column, values []float64) {
+	rows := make([]int, len(c.Categories))
+	for _, v := range values {
+		if c.Kind == Category && !math.IsNaN(v) {
+			rows[int(v)]++
+		}
+	}
+	var rare []string
+	for code, n := range rows {
+		if n == 1 {
+			rare = append(rare, c.Categories[code])
+		}
+	}
+	if rare != nil {
+		s.notes = append(s.notes, fmt.Sprintf("column %q has categories in only one row, so check their spelling: %s", c.Name, List(rare, 5)))
+	}
 }
 
 // describe finds what column j holds. One value anywhere keeps it from being
@@ -183,12 +215,14 @@ func (s *sheet) describe(j int, categorical bool) Column {
 		}
 		if categorical || !isValue(cell) {
 			spellings[fold(cell)] = cell
-		} else if values = append(values, cell); len(values) == headLines {
+		} else {
+			values = append(values, cell)
+		}
+		if len(values) == headLines || len(spellings) > maxCategories {
 			break
 		}
 	}
 	switch {
-	case s.isEmpty(j):
 	case len(values) == 0:
 		c.Kind = Category
 		for _, key := range slices.Sorted(maps.Keys(spellings)) {
@@ -202,9 +236,6 @@ func (s *sheet) describe(j int, categorical bool) Column {
 
 // values parses a whole column. Advice ends the message for a bad cell.
 func (s *sheet) values(c Column, advice string) ([]float64, error) {
-	if s.isEmpty(c.Position) {
-		return nil, fmt.Errorf("column %q is empty", s.Names[c.Position])
-	}
 	parse, values := c.parser(s.Reader, c.Position), make([]float64, len(s.lines))
 	for i, cell := range s.columns[c.Position] {
 		var err error

@@ -46,6 +46,8 @@ func parseMarked(cell string, mark byte) (float64, bool) {
 	text := strings.TrimSpace(typography.Replace(cell))
 	if n := len(text); n > 2 && text[0] == '(' && text[n-1] == ')' { // as accountants write a loss
 		text = "-" + text[1:n-1]
+	} else if n > 1 && text[n-1] == '-' {
+		text = "-" + text[:n-1]
 	}
 	if strings.ContainsAny(text, " '") || strings.IndexByte(text, '.'+','-mark) >= 0 {
 		if !grouped[mark].MatchString(text) {

@@ -75,6 +75,13 @@ func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
 
 func isWord(cell string) bool { return !isMissing(cell) && !isValue(cell) }
 
+var unit = regexp.MustCompile(`^([-=]*|\(.*\)|\[.*\])$`)
+
+// isUnits reports whether a row is only dashes, and words in brackets.
+func isUnits(cells []string) bool {
+	return len(cells) > 1 && !slices.ContainsFunc(cells, func(c string) bool { return !unit.MatchString(c) || isValue(c) })
+}
+
 // A shape says where the table is in a file, read in one dialect.
 type shape struct {
 	dialect
@@ -103,6 +110,9 @@ func (d dialect) shape(head []string, caption string) shape {
 	first := 0
 	if h := s.findHeader(rows); h >= 0 {
 		s.header, s.start, first = rows[h].Cells, rows[h].Line+1, h+1
+		if first < len(rows) && isUnits(rows[first].Cells) {
+			s.start, first = rows[first].Line+1, first+1
+		}
 	} else {
 		isTitle := func(cells []string) bool {
 			return slices.ContainsFunc(cells, isWord) && (filled(cells) == 1 || !slices.ContainsFunc(cells, isValue))
@@ -179,7 +189,7 @@ func (s shape) findHeader(rows []Row) int {
 		if columns > 0 && values == columns {
 			break
 		}
-		if !s.isHeader(row.Cells) {
+		if !s.isHeader(row.Cells) || best >= 0 && isUnits(row.Cells) {
 			continue
 		}
 		if n := filled(row.Cells); best < 0 || n > filled(rows[best].Cells) || n == filled(rows[best].Cells) && columns > 0 {
