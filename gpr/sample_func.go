@@ -35,7 +35,10 @@ func (m *Model) SampleFunc(source rand.Source) (func(x []float64) (float64, erro
 		return nil, err
 	}
 	rng := rand.New(source)
-	prior := m.priorPath(rng, centers.Row(0))
+	prior, err := m.priorPath(rng, centers)
+	if err != nil {
+		return nil, err
+	}
 	correction, err := m.correction(rng, centers, prior)
 	if err != nil {
 		return nil, err
@@ -111,11 +114,13 @@ func (m *Model) correction(rng *rand.Rand, centers *mat.Dense, prior path) ([]fl
 	return gaps, solveInPlace(interpolant, gaps)
 }
 
-func (m *Model) priorPath(rng *rand.Rand, origin []float64) path {
-	if f := kernel.Draw(m.Kernel(), origin, rng); f != nil {
-		return func(x []float64) (float64, error) { return f(x), nil }
+func (m *Model) priorPath(rng *rand.Rand, centers *mat.Dense) (path, error) {
+	if f := kernel.Draw(m.Kernel(), centers.Row(0), rng); f != nil {
+		return func(x []float64) (float64, error) { return f(x), nil }, nil
 	}
-	return (&lazyPath{model: m, rng: rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64())), values: map[string]float64{}}).at
+	n, _ := centers.Dims()
+	lazy := &lazyPath{model: m, rng: rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64())), values: map[string]float64{}}
+	return lazy.at, lazy.afford(n)
 }
 
 // A lazyPath draws the prior at each point when it is first asked for.
@@ -142,8 +147,7 @@ func (p *lazyPath) at(x []float64) (float64, error) {
 		return value, nil
 	}
 	r := len(p.normals)
-	if err := p.model.affordSample(8*float64(r)*float64(r)+float64(len(p.values))*float64(len(key)+48),
-		"the values that a sampled function keeps for a kernel with no random features"); err != nil {
+	if err := p.afford(r + 1); err != nil {
 		return 0, err
 	}
 	points, buffer := append(p.points, x...), scratch.Get(2*r+1)
@@ -162,4 +166,10 @@ func (p *lazyPath) at(x []float64) (float64, error) {
 	}
 	p.values[key] = value
 	return value, nil
+}
+
+// afford returns an error unless a factor of r rows fits beside the values.
+func (p *lazyPath) afford(r int) error {
+	return p.model.affordSample(4*float64(r)*float64(r)+float64(len(p.values))*float64(8*p.model.columns+48),
+		"the values that SampleFunc keeps for a kernel with no random features")
 }
