@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/krige-go/krige/gpr"
@@ -214,6 +216,9 @@ func TestOtherTargetsShareTheFactor(t *testing.T) {
 }
 
 func TestManyPointsNeedNoSquareMatrix(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random, so allocation no longer measures the peak")
+	}
 	const points = 20_000
 	x, y := table(9, 100, 1)
 	many, _ := table(10, points, 1)

@@ -52,9 +52,10 @@ def _torch_model(job: Job) -> "SingleTaskGP":
         x.new_tensor(job.numbers["noise"]),
     )
     zero = gpytorch.means.ZeroMean()
-    model = SingleTaskGP(
-        x, y, likelihood=likelihood, covar_module=kernel, mean_module=zero, outcome_transform=None
-    )
+    with validate_input_scaling(False):
+        model = SingleTaskGP(
+            x, y, likelihood=likelihood, covar_module=kernel, mean_module=zero, outcome_transform=None
+        )
     return model.requires_grad_(False).eval()
 
 
