@@ -9,6 +9,9 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
+// rarest is the least probability, so that every log is finite.
+const rarest = 1e-30
+
 // average sets p to the classes' probabilities, averaged over Gaussian latent
 // values. If those are not finite, nor is p.
 func (m *Model) average(p, mean []float64, covariance *mat.Dense) {
@@ -16,11 +19,11 @@ func (m *Model) average(p, mean []float64, covariance *mat.Dense) {
 		averageSoftmax(p, mean, covariance, m.normals)
 		return
 	}
-	less := averageLogistic(-math.Abs(mean[0]), math.Sqrt(covariance.At(0, 0))) // the smaller keeps its digits
+	less := max(averageLogistic(-math.Abs(mean[0]), math.Sqrt(covariance.At(0, 0))), rarest) // the smaller keeps its digits
 	if p[0], p[1] = less, 1-less; mean[0] < 0 {
 		p[0], p[1] = p[1], p[0]
 	}
-	p[0] += 0 * (mean[0] + covariance.At(0, 0))
+	p[0] += 0 * (mean[0] + covariance.At(0, 0)) // NaN, if either overflowed
 }
 
 // averageLogistic returns the chance that a standard logistic draw is under a
@@ -108,6 +111,6 @@ func averageSoftmax(p, mean []float64, covariance, normals *mat.Dense) {
 		total += p[c]
 	}
 	for c := range p {
-		p[c] /= total
+		p[c] = max(p[c]/total, rarest)
 	}
 }

@@ -101,7 +101,7 @@ func (m *Model) newLaplace() *laplace { return newLaplace(m.x, m.indices, len(m.
 // condition finishes m. It starts afresh, so that the result depends on the
 // kernel alone, and a loaded model has the same bits.
 func (m *Model) condition(ctx context.Context, l *laplace, k kernel.Kernel) (_ *Model, err error) {
-	l.warm = false
+	l.warm, l.settled = false, exact
 	if m.logLikelihood, err = l.solve(ctx, k); err != nil {
 		return nil, err
 	}

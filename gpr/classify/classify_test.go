@@ -131,15 +131,29 @@ func TestBadInputIsNamed(t *testing.T) {
 	})
 }
 
+func TestProgressShowsTheLikelihoodWithNoPrior(t *testing.T) {
+	x, labels := sectors(9, 40, 3, 2, 0)
+	var last gpr.Progress
+	must(Fit(background, x, labels, gpr.WithProgress(func(p gpr.Progress) { last = p })))
+	near(t, "the likelihood", last.LogLikelihood, must(New(x, labels, last.Kernel)).LogLikelihood(), 10*math.Sqrt(rough))
+}
+
 func TestCancellingEndsFit(t *testing.T) {
 	x, labels := sectors(9, 30, 2, 3, 0)
 	ctx, cancel := context.WithCancel(background)
 	defer cancel()
-	_, err := Fit(ctx, x, labels, gpr.WithProgress(func(p gpr.Progress) {
-		near(t, "the likelihood shown", p.LogLikelihood, must(New(x, labels, p.Kernel)).LogLikelihood(), 1e-9)
-		cancel()
-	}))
+	_, err := Fit(ctx, x, labels, gpr.WithProgress(func(gpr.Progress) { cancel() }))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v", err)
+	}
+}
+
+func TestNoClassIsImpossible(t *testing.T) {
+	for _, classes := range []int{2, 3} {
+		x, labels := sectors(12, 150, 2, classes, 0.3)
+		p := must(must(New(x, labels, parse("linear()"))).Probabilities(mat.FromSlice(1, 2, []float64{1e6, 1e6})))
+		if !(slices.Min(p.Row(0)) > 0) {
+			t.Errorf("the probabilities are %v", p)
+		}
 	}
 }

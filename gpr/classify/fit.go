@@ -38,15 +38,15 @@ func Fit(ctx context.Context, x *mat.Dense, labels []int, opts ...gpr.Option) (*
 	if err != nil {
 		return nil, err
 	}
+	l := m.newLaplace()
 	var pools []pool
-	if !set.MaximumLikelihood {
-		pools = findPools(form, m.x)
+	if !set.MaximumLikelihood { // labels pin no parameter down to many digits
+		pools, plan.Rough, l.settled = findPools(form, m.x), true, rough
 	}
 	var likelihood float64
 	if show := set.Progress; show != nil {
 		set.Progress = func(k kernel.Kernel, _ float64) { show(k, likelihood) } // without the pools' prior
 	}
-	l := m.newLaplace()
 	best, err := plan.Maximize(ctx, set, len(labels), func(k kernel.Kernel, _ []float64) (value float64, grad []float64, err error) {
 		if likelihood, err = l.solve(ctx, k); err == nil {
 			grad, err = l.gradient(ctx)

@@ -44,6 +44,7 @@ type laplace struct {
 	x       *mat.Dense
 	classes []int // of each row, counted from 0
 	workers int
+	settled float64 // exact or rough
 
 	kernel kernel.Kernel
 	gram   triangle // K
@@ -67,7 +68,7 @@ func functions(classes int) int {
 
 func newLaplace(x *mat.Dense, classes []int, count, workers int) *laplace {
 	n := len(classes)
-	l := &laplace{posterior: posterior{rows: n, stride: simd.Panels(n) * width}, x: x, classes: classes, workers: workers, gram: newTriangle(n)}
+	l := &laplace{posterior: posterior{rows: n, stride: simd.Panels(n) * width}, x: x, classes: classes, workers: workers, settled: exact, gram: newTriangle(n)}
 	for range functions(count) {
 		l.factors = append(l.factors, chol.New(chol.WithWorkers(workers)))
 	}
@@ -79,9 +80,9 @@ func newLaplace(x *mat.Dense, classes []int, count, workers int) *laplace {
 	return l
 }
 
-// settled is the Newton decrement at which the mode is found. The error that it
-// leaves in the log determinant is about its square root.
-const settled = 1e-14
+// The mode is found when the Newton decrement is under one of these. The error
+// that it leaves in the log determinant is about its square root.
+const exact, rough = 1e-14, 1e-7
 
 // solve finds the mode under k, and returns the approximate log marginal likelihood.
 func (l *laplace) solve(ctx context.Context, k kernel.Kernel) (float64, error) {
@@ -107,7 +108,7 @@ func (l *laplace) climb(ctx context.Context) error {
 			return err
 		}
 		da, df, decrement := l.direction(l.residual())
-		if math.Abs(decrement) < settled || math.Abs(decrement) < 1e-8 && decrement > before/2 { // or rounding has the rest
+		if math.Abs(decrement) < l.settled || math.Abs(decrement) < 1e-8 && decrement > before/2 { // or rounding has the rest
 			return nil
 		}
 		if before = decrement; !l.advance(da, df) {
@@ -170,7 +171,7 @@ func (l *laplace) start(ctx context.Context, warm bool) error {
 func (l *laplace) coast(before float64) {
 	for {
 		da, df, decrement := l.direction(l.residual())
-		if !(decrement > settled/10 && decrement < before/2) || !l.advance(da, df) {
+		if !(decrement > l.settled/10 && decrement < before/8) || !l.advance(da, df) {
 			return
 		}
 		before = decrement
