@@ -44,11 +44,11 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 	flags.StringVar(&choice.Target, "target", "", "the `column` to predict (default the last)")
 	listFlag(flags, &choice.Inputs, "inputs", "the `columns` to predict it from, with commas between (default all the others)")
 	listFlag(flags, &choice.Categories, "categories", "`columns` to read as categories, although they hold numbers")
-	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default matern52())", func(text string) (err error) {
+	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default matern52(), with seasons for a series)", func(text string) (err error) {
 		l.kernel, err = kernel.Parse(text)
 		return err
 	})
-	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default where an input is dates, and there is no -kernel)")
+	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default for a series of up to 2000 rows, if there is no -kernel)")
 	flags.DurationVar(&l.timeout, "timeout", 0, "stop a search after this `time`, such as 30s or 5m, and keep the best so far")
 	optionFlag(flags, &l.opts, "solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", parseSolver)
 	out := flags.String("o", "", "save the model in this `file`")
@@ -108,12 +108,15 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
-	dated := slices.ContainsFunc(data.Inputs, func(c table.Column) bool { return c.Kind == table.Date })
+	search := l.search != nil && *l.search
+	if l.search == nil && l.kernel == nil {
+		search, l.kernel = plan(data)
+	} else if search && l.kernel == nil && len(data.Inputs) > 1 {
+		l.kernel = calendarKernel(data)
+	}
 	learn := gpr.Fit
-	if l.search == nil && dated && l.kernel == nil || l.search != nil && *l.search {
-		if learn = gpr.Search; l.kernel == nil {
-			l.kernel = calendarKernel(data)
-		}
+	if search {
+		learn = gpr.Search
 	}
 	if l.kernel != nil {
 		opts = append(opts, gpr.WithKernel(l.kernel))
@@ -126,28 +129,4 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		return nil, err
 	}
 	return newModel(m, data.Schema, l.opts)
-}
-
-// calendarKernel returns a start for a table that has dates beside other inputs,
-// or nil. Search finds seasons only in a lone column, so this adds each cycle of
-// the calendar that the dates both resolve and repeat. The other inputs may change
-// a season's shape.
-func calendarKernel(data *table.Data) kernel.Kernel {
-	i := slices.IndexFunc(data.Inputs, func(c table.Column) bool { return c.Kind == table.Date })
-	if i < 0 || len(data.Inputs) == 1 {
-		return nil
-	}
-	dates := slices.Compact(slices.Sorted(slices.Values(decode(data.Inputs, data.X)[i])))
-	span, column := dates[len(dates)-1]-dates[0], table.Schema{Inputs: data.Inputs[:i]}.Width()
-	var seasons []kernel.Kernel
-	for _, days := range []float64{1, 7, 365.2425} {
-		if span >= 1.9*days && span/float64(len(dates)) < days/3 {
-			season := kernel.Fix(kernel.Periodic(days), "periodic.period")
-			seasons = append(seasons, kernel.Product(kernel.On(season, column), kernel.Matern52()))
-		}
-	}
-	if seasons == nil {
-		return nil
-	}
-	return kernel.Sum(append(seasons, kernel.Matern52())...)
 }

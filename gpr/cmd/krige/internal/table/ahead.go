@@ -68,7 +68,7 @@ func (c Column) usualStride(values []float64) stride {
 		return stride{units: gap}
 	}
 	// Four weeks is no month, although February is 28 days.
-	weekly := gaps[len(gaps)*3/4] == gap && math.Mod(gap, 7) == 0
+	weekly := gaps[len(gaps)*3/4] == gap && math.Mod(gap, 7) == 0 && Time(values[0]).Day() != Time(values[1]).Day()
 	if months := math.Round(gap / daysPerMonth); months >= 1 && math.Abs(gap-months*daysPerMonth) < 3 && !weekly {
 		return stride{months: int(months)}
 	}

@@ -123,7 +123,7 @@ func (d dialect) shape(head []string, caption string) shape {
 		s.start = rows[first].Line
 	}
 	// Of equal readings, the one with a header wins. With no data, the widest does.
-	if s.header != nil {
+	if s.header != nil && plausibility(s.header) > 0 {
 		s.score = 0.3
 	}
 	if first == len(rows) {
