@@ -122,9 +122,11 @@ func (d dialect) shape(head []string, caption string) shape {
 		}
 		s.start = rows[first].Line
 	}
-	// Of equal readings, the one with a header wins. With no data, the widest does.
-	if s.header != nil && plausibility(s.header) > 0 {
-		s.score = 0.3
+	// A header counts for a reading, unless it was left uncut. With no data, the widest wins.
+	if s.header != nil {
+		if s.score = 0.3; plausibility(s.header) == 0 {
+			s.score = -0.3
+		}
 	}
 	if first == len(rows) {
 		s.score += 1e-6 * float64(len(s.header))
