@@ -75,7 +75,7 @@ func Learn(r *Reader, choice Choice) (*Data, error) {
 		if values[i], err = s.values(c, "-categories reads a column as text, and -inputs can leave it out"); err != nil {
 			return nil, err
 		}
-		s.noteRare(c, values[i])
+		s.noteDoubts(c, values[i])
 	}
 	if err := s.encode(d, values, y); err != nil {
 		return nil, err
@@ -183,8 +183,9 @@ func (s *sheet) useless(c Column, chosen, categorical bool) string {
 	return ""
 }
 
-// noteRare points out categories that are in one row only, as a slip of the pen is.
-func (s *sheet) noteRare(c Column, values []float64) {
+// noteDoubts points out categories that may be none: those such as NA, and those
+// that are in one row only, as a slip of the pen is.
+func (s *sheet) noteDoubts(c Column, values []float64) {
 	rows := make([]int, len(c.Categories))
 	for _, v := range values {
 		if c.Kind == Category && !math.IsNaN(v) {
@@ -193,7 +194,9 @@ func (s *sheet) noteRare(c Column, values []float64) {
 	}
 	var rare []string
 	for code, n := range rows {
-		if n == 1 {
+		if isMissing(c.Categories[code]) {
+			s.notes = append(s.notes, fmt.Sprintf("column %q has %q in %d rows, which counts as a category: empty those cells if they are missing", c.Name, c.Categories[code], n))
+		} else if n == 1 {
 			rare = append(rare, c.Categories[code])
 		}
 	}

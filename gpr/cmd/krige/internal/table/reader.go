@@ -111,7 +111,7 @@ func (r *Reader) headCells(j int) (cells []string) {
 // and spaces, or else with this number, counted from 1.
 func (r *Reader) Find(name string) (int, error) {
 	squeeze := func(s string) string {
-		return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(c rune) bool { return unicode.IsSpace(c) || c == '_' }), "")
+		return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(c rune) bool { return unicode.IsSpace(c) || c == '_' || c == '#' }), "")
 	}
 	for _, same := range []func(string) bool{
 		func(s string) bool { return s == name },

@@ -154,7 +154,7 @@ func TestAmbiguityIsSettledByHintsOrByOtherCells(t *testing.T) {
 
 func TestCategoriesKeepOddNames(t *testing.T) {
 	d := mustLearn(t, "x,y\n#ff0000,1\nNA,2\n\"two\n# lines\",3\n")
-	if want := []string{"#ff0000", "NA", "two\n# lines"}; !slices.Equal(d.Inputs[0].Categories, want) || !strings.Contains(d.Notes[0], "only one row") {
+	if want := []string{"#ff0000", "NA", "two\n# lines"}; !slices.Equal(d.Inputs[0].Categories, want) || len(d.Notes) != 2 {
 		t.Errorf("got %q with notes %q", d.Inputs[0].Categories, d.Notes)
 	}
 	d, err := learn("x,y\n10,1\n3+,2\n", Hints{}, Choice{Categories: []string{"X"}})
