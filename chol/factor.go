@@ -119,8 +119,8 @@ func (j *job) task(slice, block int) {
 		}
 		diagonal, inv := simd.TileAt(j.panels[col], col), &j.rows[col].inv
 		if col == top {
-			if r := factorTile(diagonal, inv); r < width {
-				j.team.Stop(&PivotError{col*width + r, diagonal[r*width+r]})
+			if r, pivot := simd.Factor(diagonal, inv); r < width {
+				j.team.Stop(&PivotError{col*width + r, pivot})
 				return
 			}
 			top++
@@ -158,9 +158,8 @@ func (j *job) load(p0, p1 int) {
 			d := &panel[(row+r)*width+r]
 			if r >= rows {
 				*d = 1
-			} else if *d < 1/extreme || *d > extreme {
-				j.rows[p].floor = 0
 			}
+			j.rows[p].admit(*d)
 		}
 	}
 }
@@ -173,34 +172,9 @@ const (
 	extreme    = 0x1p600
 )
 
-// factorTile factorises a tile on the diagonal. It returns the first pivot that
-// is not positive and finite, or width if there is none.
-func factorTile(t *simd.Tile, inv *simd.Lanes) int {
-	for j := range width {
-		col := (*simd.Lanes)(t[j*width:])
-		c0, c1, c2, c3, c4, c5, c6, c7 := col[0], col[1], col[2], col[3], col[4], col[5], col[6], col[7]
-		for k := range j {
-			l := (*simd.Lanes)(t[k*width:])
-			v := l[j]
-			if j < 4 {
-				c0, c1, c2, c3 = c0-l[0]*v, c1-l[1]*v, c2-l[2]*v, c3-l[3]*v
-			}
-			c4, c5, c6, c7 = c4-l[4]*v, c5-l[5]*v, c6-l[6]*v, c7-l[7]*v
-		}
-		*col = simd.Lanes{c0, c1, c2, c3, c4, c5, c6, c7}
-		d := col[j]
-		if !(d > 0 && d <= math.MaxFloat64) {
-			return j
-		}
-		root := math.Sqrt(d)
-		s := 1 / root
-		*col = simd.Lanes{c0 * s, c1 * s, c2 * s, c3 * s, c4 * s, c5 * s, c6 * s, c7 * s}
-		col[j], inv[j] = root, s
+// admit gives up the floor if an element of A's diagonal is extreme.
+func (r *panelRows) admit(diagonal float64) {
+	if diagonal < 1/extreme || diagonal > extreme {
+		r.floor = 0
 	}
-	for j := 1; j < width; j++ {
-		for r := range j {
-			t[j*width+r] = 0
-		}
-	}
-	return width
 }

@@ -132,13 +132,6 @@ func (f *Factor) ForwardVecs(vectors ...[]float64) {
 	}
 }
 
-// admit gives up the floor if an element of A's diagonal is extreme.
-func (r *panelRows) admit(diagonal float64) {
-	if diagonal < 1/extreme || diagonal > extreme {
-		r.floor = 0
-	}
-}
-
 // Delete removes row and column i of A, in at most 3n² operations. It cannot fail.
 func (f *Factor) Delete(i int) {
 	f.At(i, i) // panics if there is no such row

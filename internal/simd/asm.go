@@ -17,6 +17,9 @@ func mulSubDown3Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int)
 
 //go:noescape
+func factorAsm(t *Tile, out *pivots)
+
+//go:noescape
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64)
 
 //go:noescape

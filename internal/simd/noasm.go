@@ -22,6 +22,10 @@ func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 	mulSubDownGo(c, ci, a, ai, b, bi)
 }
 
+func factorAsm(t *Tile, out *pivots) {
+	factorGo(t, out)
+}
+
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64) {
 	forwardGo(x, l, inv, floor)
 }

@@ -1,7 +1,5 @@
 package simd
 
-import "math"
-
 const (
 	// Group is how many panels the product's inner loop takes at once.
 	Group = 3
@@ -105,48 +103,6 @@ func mulSubDownGo(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, b
 		transposeGo(flipped[k*TileSize:], Width, panel[bi:], Width, Width, Width)
 	}
 	mulSubGo(c, ci, a, ai, flipped[:len(b)*TileSize], nil)
-}
-
-// Forward sets x to x·l⁻ᵀ, for a lower triangle l whose diagonal is 1/inv.
-// It stores results smaller than floor as 0.
-func Forward(x, l *Tile, inv *Lanes, floor float64) {
-	if useAsm {
-		forwardAsm(x, l, inv, floor)
-	} else {
-		forwardGo(x, l, inv, floor)
-	}
-}
-
-// Backward is Forward with l⁻¹ for l⁻ᵀ.
-func Backward(x, l *Tile, inv *Lanes, floor float64) {
-	if useAsm {
-		backwardAsm(x, l, inv, floor)
-	} else {
-		backwardGo(x, l, inv, floor)
-	}
-}
-
-func forwardGo(x, l *Tile, inv *Lanes, floor float64) {
-	for j := range Width {
-		finishColumn(x, j, columnGo(x[:j*Width], l[j:], Width), inv[j], floor)
-	}
-}
-
-func backwardGo(x, l *Tile, inv *Lanes, floor float64) {
-	for j := Width - 1; j >= 0; j-- {
-		finishColumn(x, j, columnGo(x[(j+1)*Width:], l[j*Width+j+1:], 1), inv[j], floor)
-	}
-}
-
-func finishColumn(x *Tile, j int, sum Lanes, inv, floor float64) {
-	out := (*Lanes)(x[j*Width:])
-	for r, s := range sum {
-		v := (out[r] - s) * inv
-		if math.Abs(v) < floor {
-			v = 0
-		}
-		out[r] = v
-	}
 }
 
 // AddMulVec adds panel·x to sum.

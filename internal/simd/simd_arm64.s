@@ -2263,6 +2263,326 @@ L2:
 	ADD $128, R5
 	RET
 
+TEXT ·factorAsm(SB), 0, $128-16
+	NO_LOCAL_POINTERS
+	MOVD t+0(FP), R0
+	MOVD out+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F0, F1)
+	FLDPQ 64(R0), (F18, F19)
+	FLDPQ 96(R0), (F2, F3)
+	FLDPQ 128(R0), (F20, F21)
+	FLDPQ 160(R0), (F4, F5)
+	FLDPQ 192(R0), (F22, F23)
+	FLDPQ 224(R0), (F6, F7)
+	FLDPQ 288(R0), (F8, F9)
+	FLDPQ 352(R0), (F10, F11)
+	FLDPQ 416(R0), (F12, F13)
+	FLDPQ 480(R0), (F14, F15)
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	ADD $0, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfe39 // fdiv 25, 17, 28
+	WORD $0x6e7cfe18 // fdiv 24, 16, 28
+	WORD $0x6e7cfc3b // fdiv 27, 1, 28
+	WORD $0x6e7cfc1a // fdiv 26, 0, 28
+	ADD $8, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf33 // fmls 19, 25, 30
+	WORD $0x4efecf12 // fmls 18, 24, 30
+	WORD $0x4efecf63 // fmls 3, 27, 30
+	WORD $0x4efecf42 // fmls 2, 26, 30
+	ADD $16, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf35 // fmls 21, 25, 30
+	WORD $0x4efecf14 // fmls 20, 24, 30
+	WORD $0x4efecf65 // fmls 5, 27, 30
+	WORD $0x4efecf44 // fmls 4, 26, 30
+	ADD $24, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf37 // fmls 23, 25, 30
+	WORD $0x4efecf16 // fmls 22, 24, 30
+	WORD $0x4efecf67 // fmls 7, 27, 30
+	WORD $0x4efecf46 // fmls 6, 26, 30
+	ADD $32, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf69 // fmls 9, 27, 30
+	WORD $0x4efecf48 // fmls 8, 26, 30
+	ADD $40, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6b // fmls 11, 27, 30
+	WORD $0x4efecf4a // fmls 10, 26, 30
+	ADD $48, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $56, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 0(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 32(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 64(R1)
+	WORD $0x6e7dde31 // fmul 17, 17, 29
+	WORD $0x6e7cde10 // fmul 16, 16, 28
+	WORD $0x6e7ddc21 // fmul 1, 1, 29
+	WORD $0x6e7cdc00 // fmul 0, 0, 28
+	FSTPQ (F18, F19), 64(R0)
+	FSTPQ (F2, F3), 96(R0)
+	ADD $72, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfe79 // fdiv 25, 19, 28
+	WORD $0x6e7cfe58 // fdiv 24, 18, 28
+	WORD $0x6e7cfc7b // fdiv 27, 3, 28
+	WORD $0x6e7cfc5a // fdiv 26, 2, 28
+	ADD $80, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf35 // fmls 21, 25, 30
+	WORD $0x4efecf14 // fmls 20, 24, 30
+	WORD $0x4efecf65 // fmls 5, 27, 30
+	WORD $0x4efecf44 // fmls 4, 26, 30
+	ADD $88, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf37 // fmls 23, 25, 30
+	WORD $0x4efecf16 // fmls 22, 24, 30
+	WORD $0x4efecf67 // fmls 7, 27, 30
+	WORD $0x4efecf46 // fmls 6, 26, 30
+	ADD $96, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf69 // fmls 9, 27, 30
+	WORD $0x4efecf48 // fmls 8, 26, 30
+	ADD $104, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6b // fmls 11, 27, 30
+	WORD $0x4efecf4a // fmls 10, 26, 30
+	ADD $112, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $120, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 96(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 128(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 160(R1)
+	WORD $0x6e7dde73 // fmul 19, 19, 29
+	WORD $0x6e7cde52 // fmul 18, 18, 28
+	WORD $0x6e7ddc63 // fmul 3, 3, 29
+	WORD $0x6e7cdc42 // fmul 2, 2, 28
+	FSTPQ (F20, F21), 128(R0)
+	FSTPQ (F4, F5), 160(R0)
+	ADD $144, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfeb9 // fdiv 25, 21, 28
+	WORD $0x6e7cfe98 // fdiv 24, 20, 28
+	WORD $0x6e7cfcbb // fdiv 27, 5, 28
+	WORD $0x6e7cfc9a // fdiv 26, 4, 28
+	ADD $152, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf37 // fmls 23, 25, 30
+	WORD $0x4efecf16 // fmls 22, 24, 30
+	WORD $0x4efecf67 // fmls 7, 27, 30
+	WORD $0x4efecf46 // fmls 6, 26, 30
+	ADD $160, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf69 // fmls 9, 27, 30
+	WORD $0x4efecf48 // fmls 8, 26, 30
+	ADD $168, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6b // fmls 11, 27, 30
+	WORD $0x4efecf4a // fmls 10, 26, 30
+	ADD $176, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $184, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 192(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 224(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 256(R1)
+	WORD $0x6e7ddeb5 // fmul 21, 21, 29
+	WORD $0x6e7cde94 // fmul 20, 20, 28
+	WORD $0x6e7ddca5 // fmul 5, 5, 29
+	WORD $0x6e7cdc84 // fmul 4, 4, 28
+	FSTPQ (F22, F23), 192(R0)
+	FSTPQ (F6, F7), 224(R0)
+	ADD $216, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfef9 // fdiv 25, 23, 28
+	WORD $0x6e7cfed8 // fdiv 24, 22, 28
+	WORD $0x6e7cfcfb // fdiv 27, 7, 28
+	WORD $0x6e7cfcda // fdiv 26, 6, 28
+	ADD $224, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf69 // fmls 9, 27, 30
+	WORD $0x4efecf48 // fmls 8, 26, 30
+	ADD $232, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6b // fmls 11, 27, 30
+	WORD $0x4efecf4a // fmls 10, 26, 30
+	ADD $240, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $248, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 288(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 320(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 352(R1)
+	WORD $0x6e7ddef7 // fmul 23, 23, 29
+	WORD $0x6e7cded6 // fmul 22, 22, 28
+	WORD $0x6e7ddce7 // fmul 7, 7, 29
+	WORD $0x6e7cdcc6 // fmul 6, 6, 28
+	FSTPQ (F8, F9), 288(R0)
+	ADD $288, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfd3b // fdiv 27, 9, 28
+	WORD $0x6e7cfd1a // fdiv 26, 8, 28
+	ADD $296, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6b // fmls 11, 27, 30
+	WORD $0x4efecf4a // fmls 10, 26, 30
+	ADD $304, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $312, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 384(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 416(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 448(R1)
+	WORD $0x6e7ddd29 // fmul 9, 9, 29
+	WORD $0x6e7cdd08 // fmul 8, 8, 28
+	FSTPQ (F10, F11), 352(R0)
+	ADD $360, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfd7b // fdiv 27, 11, 28
+	WORD $0x6e7cfd5a // fdiv 26, 10, 28
+	ADD $368, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6d // fmls 13, 27, 30
+	WORD $0x4efecf4c // fmls 12, 26, 30
+	ADD $376, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 480(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 512(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 544(R1)
+	WORD $0x6e7ddd6b // fmul 11, 11, 29
+	WORD $0x6e7cdd4a // fmul 10, 10, 28
+	FSTPQ (F12, F13), 416(R0)
+	ADD $432, R0, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cfdbb // fdiv 27, 13, 28
+	WORD $0x6e7cfd9a // fdiv 26, 12, 28
+	ADD $440, R0, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efecf6f // fmls 15, 27, 30
+	WORD $0x4efecf4e // fmls 14, 26, 30
+	FSTPQ (F28, F28), 576(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 608(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 640(R1)
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	FSTPQ (F14, F15), 480(R0)
+	ADD $504, R0, R13
+	VLD1R (R13), [V28.D2]
+	FSTPQ (F28, F28), 672(R1)
+	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
+	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
+	FSTPQ (F28, F29), 704(R1)
+	MOVD $constants<>(SB), R2
+	ADD $0, R2, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7dffdd // fdiv 29, 30, 29
+	WORD $0x6e7cffdc // fdiv 28, 30, 28
+	FSTPQ (F28, F29), 736(R1)
+	WORD $0x6e7dddef // fmul 15, 15, 29
+	WORD $0x6e7cddce // fmul 14, 14, 28
+	WORD $0x6e3e1fdf // eor 31, 30, 30
+	WORD $0x6e3e1fde // eor 30, 30, 30
+	FSTPQ (F14, F15), 480(R0)
+	FSTPQ (F30, F31), 472(R0)
+	FSTPQ (F30, F31), 440(R0)
+	FSTPQ (F12, F13), 416(R0)
+	FSTPQ (F30, F31), 400(R0)
+	FSTPQ (F30, F31), 368(R0)
+	FSTPQ (F10, F11), 352(R0)
+	FSTPQ (F30, F31), 328(R0)
+	FSTPQ (F30, F31), 296(R0)
+	FSTPQ (F8, F9), 288(R0)
+	FSTPQ (F30, F31), 256(R0)
+	FSTPQ (F22, F23), 192(R0)
+	FSTPQ (F6, F7), 224(R0)
+	FSTPQ (F30, F31), 184(R0)
+	FSTPQ (F20, F21), 128(R0)
+	FSTPQ (F4, F5), 160(R0)
+	FSTPQ (F30, F31), 112(R0)
+	FSTPQ (F18, F19), 64(R0)
+	FSTPQ (F2, F3), 96(R0)
+	FSTPQ (F30, F31), 40(R0)
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	RET
+
 TEXT ·forwardAsm(SB), 0, $128-32
 	NO_LOCAL_POINTERS
 	MOVD x+0(FP), R0
@@ -3082,7 +3402,7 @@ TEXT ·distancesAsm(SB), 0, $128-104
 	LSL $3, R6
 	MOVD dst_len+8(FP), R7
 	MOVD $constants<>(SB), R11
-	ADD $0, R11, R13
+	ADD $8, R11, R13
 	VLD1R (R13), [V22.D2]
 	CMP $32, R7
 	BLT L2
@@ -3277,7 +3597,7 @@ TEXT ·productsAsm(SB), 0, $128-104
 	LSL $3, R6
 	MOVD dst_len+8(FP), R7
 	MOVD $constants<>(SB), R11
-	ADD $0, R11, R13
+	ADD $8, R11, R13
 	VLD1R (R13), [V22.D2]
 	CMP $32, R7
 	BLT L2
@@ -3590,7 +3910,7 @@ L2:
 	WORD $0x6e78dc84 // fmul 4, 4, 24
 	WORD $0x6e78dce7 // fmul 7, 7, 24
 	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	ADD $8, R3, R13
+	ADD $16, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e61f7c1 // fmax 1, 30, 1
 	WORD $0x4e60f7c0 // fmax 0, 30, 0
@@ -3600,7 +3920,7 @@ L2:
 	WORD $0x4e64f7c4 // fmax 4, 30, 4
 	WORD $0x4e67f7c7 // fmax 7, 30, 7
 	WORD $0x4e66f7c6 // fmax 6, 30, 6
-	ADD $16, R3, R13
+	ADD $24, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4ee1f7c1 // fmin 1, 30, 1
 	WORD $0x4ee0f7c0 // fmin 0, 30, 0
@@ -3610,7 +3930,7 @@ L2:
 	WORD $0x4ee4f7c4 // fmin 4, 30, 4
 	WORD $0x4ee7f7c7 // fmin 7, 30, 7
 	WORD $0x4ee6f7c6 // fmin 6, 30, 6
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x6e7edc29 // fmul 9, 1, 30
 	WORD $0x6e7edc08 // fmul 8, 0, 30
@@ -3620,7 +3940,7 @@ L2:
 	WORD $0x6e7edc8c // fmul 12, 4, 30
 	WORD $0x6e7edcef // fmul 15, 7, 30
 	WORD $0x6e7edcce // fmul 14, 6, 30
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ed529 // fadd 9, 9, 30
 	WORD $0x4e7ed508 // fadd 8, 8, 30
@@ -3638,7 +3958,7 @@ L2:
 	WORD $0x4efed594 // fsub 20, 12, 30
 	WORD $0x4efed5f7 // fsub 23, 15, 30
 	WORD $0x4efed5d6 // fsub 22, 14, 30
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efece21 // fmls 1, 17, 30
 	WORD $0x4efece00 // fmls 0, 16, 30
@@ -3648,7 +3968,7 @@ L2:
 	WORD $0x4efece84 // fmls 4, 20, 30
 	WORD $0x4efecee7 // fmls 7, 23, 30
 	WORD $0x4efecec6 // fmls 6, 22, 30
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efece21 // fmls 1, 17, 30
 	WORD $0x4efece00 // fmls 0, 16, 30
@@ -3666,7 +3986,7 @@ L2:
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x6e7edc31 // fmul 17, 1, 30
 	WORD $0x6e7edc10 // fmul 16, 0, 30
@@ -3676,32 +3996,14 @@ L2:
 	WORD $0x6e7edc94 // fmul 20, 4, 30
 	WORD $0x6e7edcf7 // fmul 23, 7, 30
 	WORD $0x6e7edcd6 // fmul 22, 6, 30
-	ADD $64, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
 	ADD $72, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
 	WORD $0x4e7ed631 // fadd 17, 17, 30
 	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
 	WORD $0x4e7ed673 // fadd 19, 19, 30
 	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
 	WORD $0x4e7ed6b5 // fadd 21, 21, 30
 	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
 	WORD $0x4e7ed6f7 // fadd 23, 23, 30
 	WORD $0x4e7ed6d6 // fadd 22, 22, 30
 	ADD $80, R3, R13
@@ -3884,7 +4186,25 @@ L2:
 	WORD $0x6e66ded6 // fmul 22, 22, 6
 	WORD $0x4e7ed6f7 // fadd 23, 23, 30
 	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $152, R3, R13
+	ADD $160, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $160, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x6e61de31 // fmul 17, 17, 1
 	WORD $0x6e60de10 // fmul 16, 16, 0
@@ -3940,7 +4260,7 @@ L5:
 	WORD $0x6e78dc84 // fmul 4, 4, 24
 	WORD $0x6e78dce7 // fmul 7, 7, 24
 	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	ADD $160, R3, R13
+	ADD $168, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4ee1f7c1 // fmin 1, 30, 1
 	WORD $0x4ee0f7c0 // fmin 0, 30, 0
@@ -3950,7 +4270,7 @@ L5:
 	WORD $0x4ee4f7c4 // fmin 4, 30, 4
 	WORD $0x4ee7f7c7 // fmin 7, 30, 7
 	WORD $0x4ee6f7c6 // fmin 6, 30, 6
-	ADD $168, R3, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ed429 // fadd 9, 1, 30
 	WORD $0x4e7ed408 // fadd 8, 0, 30
@@ -4004,7 +4324,7 @@ L5:
 	WORD $0x6e74dc84 // fmul 4, 4, 20
 	WORD $0x6e77dce7 // fmul 7, 7, 23
 	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	ADD $168, R3, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efed631 // fsub 17, 17, 30
 	WORD $0x4efed610 // fsub 16, 16, 30
@@ -4342,7 +4662,7 @@ L8:
 	WORD $0x4efecd84 // fmls 4, 12, 30
 	WORD $0x4efecde7 // fmls 7, 15, 30
 	WORD $0x4efecdc6 // fmls 6, 14, 30
-	ADD $168, R3, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4ee1d7c9 // fsub 9, 30, 1
 	WORD $0x4ee0d7c8 // fsub 8, 30, 0
@@ -4945,28 +5265,28 @@ L1:
 L2:
 	RET
 
-DATA constants<>+0(SB)/8, $0x6974e718d7d7625a
-DATA constants<>+8(SB)/8, $0xc06cc3fee2ac8322
-DATA constants<>+16(SB)/8, $0x4086300000000000
-DATA constants<>+24(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+32(SB)/8, $0x433800000000014c
-DATA constants<>+40(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+48(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+56(SB)/8, $0x6916124613a86d08
-DATA constants<>+64(SB)/8, $0x6951eed8eff8d896
-DATA constants<>+72(SB)/8, $0x698ae64567f544e2
-DATA constants<>+80(SB)/8, $0x69c27e4fb7789f5b
-DATA constants<>+88(SB)/8, $0x69f71de3a556c732
-DATA constants<>+96(SB)/8, $0x6a2a01a01a01a019
-DATA constants<>+104(SB)/8, $0x6a5a01a01a01a019
-DATA constants<>+112(SB)/8, $0x6a86c16c16c16c16
-DATA constants<>+120(SB)/8, $0x6ab1111111111111
-DATA constants<>+128(SB)/8, $0x6ad5555555555555
-DATA constants<>+136(SB)/8, $0x6af5555555555555
-DATA constants<>+144(SB)/8, $0x6b10000000000000
-DATA constants<>+152(SB)/8, $0x6b20000000000000
-DATA constants<>+160(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+168(SB)/8, $0x3ff0000000000000
+DATA constants<>+0(SB)/8, $0x3ff0000000000000
+DATA constants<>+8(SB)/8, $0x6974e718d7d7625a
+DATA constants<>+16(SB)/8, $0xc06cc3fee2ac8322
+DATA constants<>+24(SB)/8, $0x4086300000000000
+DATA constants<>+32(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+40(SB)/8, $0x433800000000014c
+DATA constants<>+48(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+56(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+64(SB)/8, $0x6916124613a86d08
+DATA constants<>+72(SB)/8, $0x6951eed8eff8d896
+DATA constants<>+80(SB)/8, $0x698ae64567f544e2
+DATA constants<>+88(SB)/8, $0x69c27e4fb7789f5b
+DATA constants<>+96(SB)/8, $0x69f71de3a556c732
+DATA constants<>+104(SB)/8, $0x6a2a01a01a01a019
+DATA constants<>+112(SB)/8, $0x6a5a01a01a01a019
+DATA constants<>+120(SB)/8, $0x6a86c16c16c16c16
+DATA constants<>+128(SB)/8, $0x6ab1111111111111
+DATA constants<>+136(SB)/8, $0x6ad5555555555555
+DATA constants<>+144(SB)/8, $0x6af5555555555555
+DATA constants<>+152(SB)/8, $0x6b10000000000000
+DATA constants<>+160(SB)/8, $0x6b20000000000000
+DATA constants<>+168(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+176(SB)/8, $0x00095f619980c433
 DATA constants<>+184(SB)/8, $0x00000000000007fe
 DATA constants<>+192(SB)/8, $0x4330000000000000

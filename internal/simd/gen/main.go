@@ -117,6 +117,7 @@ var routines = []routine{
 	{"mulSub1", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 1, false) }},
 	{"mulSubDown3", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 3, true) }},
 	{"mulSubDown1", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 1, true) }},
+	{"factor", "t *Tile, out *pivots", factor},
 	{"forward", "x *Tile, l *Tile, inv *Lanes, floor float64", func(a *asm) { solve(a, false) }},
 	{"backward", "x *Tile, l *Tile, inv *Lanes, floor float64", func(a *asm) { solve(a, true) }},
 	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }},

@@ -1,5 +1,7 @@
 package main
 
+import "math"
+
 // The routines on panels. Their Go twins say what each computes.
 
 const (
@@ -104,6 +106,52 @@ func mulSub(a *asm, panels int, down bool) {
 		})
 		if down {
 			a.advance(next, 2*column)
+		}
+	}
+}
+
+// factor keeps the tile's lower triangle in twelve registers. Dividing by each
+// pivot itself keeps the square roots off the chain of dependent steps.
+func factor(a *asm) {
+	const (
+		t, out       reg = 0, 1
+		ratio, d, at vec = 12, 14, 15
+	)
+	a.get(t, "t")
+	a.get(out, "out")
+	each := func(j int, do func(v, h vec, offset int)) { // half of column j that reaches the diagonal
+		for h := j / 4; h < 2; h++ {
+			do(vec(j+8*(1-h)), vec(h), j*column+h*half)
+		}
+	}
+	for j := range 8 {
+		each(j, func(v, _ vec, offset int) { a.load(v, t, offset) })
+	}
+	for j := range 8 {
+		each(j, func(v, _ vec, offset int) { a.store(v, t, offset) })
+		a.splat(d, t, j*column+8*j)
+		if j < 7 {
+			each(j, func(v, h vec, _ int) { a.do(div, ratio+h, v, d) })
+		}
+		for k := j + 1; k < 8; k++ {
+			a.splat(at, t, j*column+8*k)
+			each(k, func(v, h vec, _ int) { a.do(subMul, v, ratio+h, at) })
+		}
+		a.store(d, out, 3*j*half)
+		a.do(sqrt, d, d, d)
+		a.store(d, out, (3*j+1)*half)
+		a.word(2, "$constants<>(SB)")
+		a.splat(at, 2, a.constant(math.Float64bits(1)))
+		a.do(div, d, at, d)
+		a.store(d, out, (3*j+2)*half)
+		each(j, func(v, _ vec, _ int) { a.do(mul, v, v, d) })
+	}
+	// Zeros go above the diagonal. Those that spill into the column before are overwritten.
+	a.zero(at)
+	for j := 7; j >= 0; j-- {
+		each(j, func(v, _ vec, offset int) { a.store(v, t, offset) })
+		for end := j; end > 0; end -= 4 {
+			a.store(at, t, j*column+8*(end-4))
 		}
 	}
 }
