@@ -91,7 +91,7 @@ func (m *Model) extend(first infer.Posterior, n int) (*Model, error) {
 	switch rows := len(m.y); {
 	case !ok || rows > 2*n: // there is no factor, or little to gain from it
 	case m.solver.Name() == exact.Name() && favoursStateSpace(&m.problem):
-	case m.affordFactor(rows, "") != nil:
+	case m.affordFactor(rows) != nil:
 	default:
 		factor := dense.Factor.Clone()
 		if border(factor, &m.problem) {
@@ -102,8 +102,8 @@ func (m *Model) extend(first infer.Posterior, n int) (*Model, error) {
 }
 
 // affordFactor returns an error if a factor of this many rows is over the memory limit.
-func (m *Model) affordFactor(rows int, advice string) error {
-	return m.problem.Afford(4*float64(rows)*float64(rows), "dense", advice)
+func (m *Model) affordFactor(rows int) error {
+	return m.afford(4*float64(rows)*float64(rows), fmt.Sprintf("%d points in a dense factor", rows))
 }
 
 // borderRows is how many rows border adds at once: enough for full speed, and few

@@ -92,11 +92,10 @@ func (m Model) condition(ctx context.Context, spare infer.Posterior) (*Model, er
 // with returns a copy of m that has this solution of its problem.
 func (m Model) with(posterior infer.Posterior) (*Model, error) {
 	gram, _ := posterior.Evidence()
-	estimate, err := newGLS(gram)
-	if err != nil {
+	m.posterior, m.gls = posterior, gls{}
+	if err := m.gls.estimate(gram); err != nil {
 		return nil, err
 	}
-	m.posterior, m.gls = posterior, estimate
 	return &m, nil
 }
 

@@ -212,7 +212,7 @@ func TestBadInputNamesItsCauseAndPlace(t *testing.T) {
 		"2 columns, but the model has 3": failure(m.PredictAt([]float64{1, 2})),
 		"room for 2":                     failure(m.Mean(make([]float64, 2), x)),
 		"prediction at x[1]":             failure(must(gpr.New(x, y, broken, 0.1)).Predict(mat.FromSlice(2, 3, []float64{1, 1, 1, -9, 1, 1}))),
-		"fewer than 40000":               failure(m.Covariance(mat.FromSlice(40_000, 3, many))),
+		"covariances of 40000":           failure(m.Covariance(mat.FromSlice(40_000, 3, many))),
 	} {
 		wantError(t, err, text)
 	}

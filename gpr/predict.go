@@ -7,7 +7,6 @@ import (
 
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/internal/simd"
-	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -92,8 +91,8 @@ func (m *Model) eachIn(w *workspace, x *mat.Dense, withVariance bool, visit func
 		if withVariance {
 			z.variance = max(variances[i], 0) + m.gls.variance(basis) // max keeps NaN
 		}
-		if p := m.warp.predict(z); !infer.Finite(p.Mean) || !infer.Finite(p.Variance+p.NoiseVariance) {
-			return fmt.Errorf("gpr: the prediction at x[%d] is %w: the kernel or the mean overflows or is NaN there", i, infer.ErrNotFinite)
+		if !m.warp.predict(z).finite() {
+			return notFiniteAt(i)
 		}
 		visit(i, z, basis)
 	}
@@ -101,7 +100,7 @@ func (m *Model) eachIn(w *workspace, x *mat.Dense, withVariance bool, visit func
 }
 
 // Covariance returns the posterior covariance of the function between the rows
-// of x. It is exactly symmetric, and its diagonal is Predict's Variance.
+// of x. It is exactly symmetric, and its diagonal holds Predict's variances.
 func (m *Model) Covariance(x *mat.Dense) (*mat.Dense, error) { return m.covariance(x, 0) }
 
 // ObservationCovariance is Covariance for new observations: the diagonal
@@ -134,36 +133,48 @@ func (m *Model) joint(x *mat.Dense) ([]latent, *mat.Dense, error) {
 	if rows == 0 {
 		return nil, new(mat.Dense), nil
 	}
-	centers, _, err := m.posterior.Expansion()
+	numbers := float64(rows)
+	if _, ok := m.posterior.(*infer.DensePosterior); ok {
+		numbers += float64(len(m.y))
+	}
+	if err := m.afford(8*float64(rows)*numbers, fmt.Sprintf("the covariances of %d points", rows)); err != nil {
+		return nil, nil, err
+	}
+	c, err := infer.Covariance(m.posterior, m.Kernel(), x, m.problem.Workers)
 	if err != nil {
 		return nil, nil, err
 	}
-	n, _ := centers.Dims()
-	if err := m.problem.Afford(8*float64(rows)*(2*float64(rows)+4*float64(n)), m.posterior.Name(),
-		fmt.Sprintf("ask for the covariance of fewer than %d points", rows)); err != nil {
-		return nil, nil, err
-	}
-	z, trends := make([]latent, rows), mat.New(rows, len(m.trend.kept))
-	if err := m.each(x, true, func(i int, at latent, trend []float64) { z[i] = at; copy(trends.Row(i), trend) }); err != nil {
-		return nil, nil, err
-	}
-	explained, err := infer.Explained(m.posterior, kernel.Matrix(nil, m.Kernel(), centers, x))
-	if err != nil {
-		return nil, nil, err
-	}
-	c := kernel.Matrix(nil, m.Kernel(), x, x)
-	for i := range z {
-		row := c.Row(i)[:i]
-		simd.AddScaled(row, explained.Row(i), -1)
-		for j := range row {
-			for t, v := range trends.Row(i) {
-				row[j] += v * trends.Row(j)[t]
-			}
-			if !infer.Finite(row[j]) {
-				return nil, nil, fmt.Errorf("gpr: the covariance of x[%d] and x[%d] is %w", i, j, infer.ErrNotFinite)
-			}
+	z, trends := make([]latent, rows), mat.New(len(m.trend.kept), rows)
+	if err := m.each(x, false, func(i int, at latent, trend []float64) {
+		at.variance = max(c.At(i, i), 0) + m.gls.variance(trend)
+		z[i] = at
+		for t, v := range trend {
+			trends.Set(t, i, v)
 		}
-		c.Set(i, i, z[i].variance)
+	}); err != nil {
+		return nil, nil, err
+	}
+	for i := range z {
+		row := c.Row(i)[:i+1]
+		for t := range m.trend.kept {
+			simd.AddScaled(row, trends.Row(t), trends.At(t, i))
+		}
+		if row[i] = z[i].variance; infer.CheckValues("", row) != nil || !m.warp.predict(z[i]).finite() {
+			return nil, nil, notFiniteAt(i)
+		}
 	}
 	return z, c, nil
+}
+
+// afford returns an error if some results are over the memory limit.
+func (m *Model) afford(bytes float64, what string) error {
+	return infer.Afford(m.problem.Memory, bytes, what, "ask for less")
+}
+
+func (p Prediction) finite() bool {
+	return infer.Finite(p.Mean) && infer.Finite(p.Variance+p.NoiseVariance)
+}
+
+func notFiniteAt(row int) error {
+	return fmt.Errorf("gpr: the prediction at x[%d] is %w: the kernel or the mean overflows or is NaN there", row, infer.ErrNotFinite)
 }

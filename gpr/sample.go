@@ -82,15 +82,7 @@ func (m *Model) checkSample(source rand.Source, x *mat.Dense, count int) error {
 	}
 	rows, _ := x.Dims()
 	r := float64(max(rows, 1))
-	return m.affordSample(8*r*(3*r+2*float64(count)), fmt.Sprintf("%d samples at %d points", count, rows))
-}
-
-// affordSample returns an error if what a sample needs is over the memory limit.
-func (m *Model) affordSample(bytes float64, what string) error {
-	if limit := min(m.problem.Memory, math.MaxInt); bytes > float64(limit) {
-		return fmt.Errorf("gpr: %s need %.3g bytes, over the limit of %d: ask for less, or raise it with WithMemoryLimit", what, bytes, limit)
-	}
-	return nil
+	return m.afford(8*r*(3*r+2*float64(count)), fmt.Sprintf("%d samples at %d points", count, rows))
 }
 
 // unwarp returns E[y|f], which is what a prediction's Variance is of.

@@ -93,13 +93,9 @@ func (m *Model) correction(rng *rand.Rand, centers *mat.Dense, prior path) ([]fl
 		return gaps, solveInPlace(m.posterior, gaps)
 	}
 	// The data acts through inducing points: draw there, and interpolate.
-	explained, err := infer.Explained(m.posterior, kernel.Matrix(nil, m.Kernel(), centers, centers))
+	left, err := infer.Covariance(m.posterior, m.Kernel(), centers, m.problem.Workers)
 	if err != nil {
 		return nil, err
-	}
-	left := kernel.Matrix(nil, m.Kernel(), centers, centers)
-	for i := range n {
-		simd.AddScaled(left.Row(i), explained.Row(i), -1)
 	}
 	draw, err := deviations(rng, &m.problem, centers, left, 1)
 	if err != nil {
@@ -170,6 +166,6 @@ func (p *lazyPath) at(x []float64) (float64, error) {
 
 // afford returns an error unless a factor of r rows fits beside the values.
 func (p *lazyPath) afford(r int) error {
-	return p.model.affordSample(4*float64(r)*float64(r)+float64(len(p.values))*float64(8*p.model.columns+48),
+	return p.model.afford(4*float64(r)*float64(r)+float64(len(p.values))*float64(8*p.model.columns+48),
 		"the values that SampleFunc keeps for a kernel with no random features")
 }

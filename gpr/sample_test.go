@@ -147,8 +147,8 @@ func TestSamplesRefuseBadInput(t *testing.T) {
 	m, source := must(gpr.New(column(0, 1), []float64{1, 2}, kernel.RBF(), 0.1)), rand.NewPCG(1, 2)
 	many := column(make([]float64, 100_000)...)
 	wantError(t, failure(m.Sample(source, many, 1)), "1 samples at 100000 points need")
-	wantError(t, failure(m.Sample(source, column(1), math.MaxInt)), "over the limit")
-	wantError(t, failure(gpr.SamplePrior(source, kernel.RBF(), many, 1)), "over the limit")
+	wantError(t, failure(m.Sample(source, column(1), math.MaxInt)), "iB limit")
+	wantError(t, failure(gpr.SamplePrior(source, kernel.RBF(), many, 1)), "iB limit")
 	wantError(t, failure(m.Sample(source, column(1), -1)), "number of samples is -1")
 	wantError(t, failure(m.Sample(nil, column(1), 1)), "source is nil")
 	wantError(t, failure(m.SampleFunc(nil)), "source is nil")
@@ -166,5 +166,5 @@ func TestSamplesRefuseBadInput(t *testing.T) {
 	for i := 0.0; i < 1000 && err == nil; i++ {
 		_, err = f([]float64{i})
 	}
-	wantError(t, err, "over the limit")
+	wantError(t, err, "iB limit")
 }

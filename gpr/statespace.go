@@ -2,7 +2,6 @@ package gpr
 
 import (
 	"context"
-	"math"
 
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/gpr/internal/statespace"
@@ -40,11 +39,7 @@ func (cheapest) Condition(ctx context.Context, p infer.Problem, spare infer.Post
 // next to nothing, and makes a batch of predictions about as fast.
 func favoursStateSpace(p *infer.Problem) bool {
 	n := float64(p.Rows())
-	bytes := 4 * n * n
-	if p.Learning {
-		bytes *= 2
-	}
-	tooLarge := bytes > float64(min(p.Memory, math.MaxInt))
+	tooLarge := (infer.Dense{}).Afford(p) != nil
 	if n < 256 && !tooLarge {
 		return false
 	}

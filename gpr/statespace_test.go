@@ -238,7 +238,7 @@ func TestStateSpaceNamesWhatItCannotTake(t *testing.T) {
 	refuse(1, parse("periodic(1e-200, period=1)"), "256 states for the harmonics of periodic")
 	refuse(1, parse("periodic(0.064, period=1)"), "256 states for the harmonics of periodic")
 	refuse(1, parse("periodic(1, period=1)*periodic(1, period=7)"), "256 states once it takes in periodic(1, period=7)")
-	refuse(1, parse("matern32()"), "with the state-space solver, over the", gpr.WithMemoryLimit(1000))
+	refuse(1, parse("matern32()"), "with the state-space solver, 20 points need", gpr.WithMemoryLimit(1000))
 }
 
 func TestStateSpaceFitsAsDenseDoes(t *testing.T) {

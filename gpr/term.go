@@ -91,17 +91,16 @@ func (p termPosterior) Predict(means, variances []float64, x *mat.Dense) error {
 	if variances == nil {
 		return nil
 	}
-	kernel.Diagonal(variances, p.kernel, x)
-	n, columns := centers.Dims()
-	chunk := max(1, min(64, 1<<20/n)) // up to 8 MiB of the kernel at a time
+	const chunk = 48
+	_, columns := x.Dims()
 	for first := 0; first < len(variances); first += chunk {
 		part := variances[first:min(first+chunk, len(variances))]
-		explained, err := infer.Explained(p.Posterior, kernel.Matrix(nil, p.kernel, centers, x.View(first, 0, len(part), columns)))
+		c, err := infer.Covariance(p.Posterior, p.kernel, x.View(first, 0, len(part), columns), p.workers)
 		if err != nil {
 			return err
 		}
 		for i := range part {
-			part[i] -= explained.At(i, i)
+			part[i] = c.At(i, i)
 		}
 	}
 	return nil

@@ -32,41 +32,59 @@ func newTrend(mean infer.Mean, x *mat.Dense, y []float64) (*trend, [][]float64, 
 	if t.terms > n && mean.Trend == infer.Custom {
 		return nil, nil, fmt.Errorf("gpr: the mean has %d basis functions, but there are only %d rows", t.terms, n)
 	}
-	raw, residual, basis := mat.New(t.terms, n), make([]float64, n), make([]float64, t.terms)
+	targets, err := t.restate(nil, make([]float64, t.room(n)), x, y)
+	return t, targets, err
+}
+
+// room returns how much memory restate needs for n rows.
+func (t *trend) room(n int) int { return (1+t.terms)*n + (1+min(n, t.terms))*t.terms }
+
+// restate fits t to x and y, and appends the solver's targets to targets. They and
+// t's numbers lie in memory, so a Window can do this again without allocating.
+func (t *trend) restate(targets [][]float64, memory []float64, x *mat.Dense, y []float64) ([][]float64, error) {
+	take := func(count int) (part []float64) {
+		part, memory = memory[:count:count], memory[count:]
+		return part
+	}
+	n := len(y)
+	raw, residual, basis := take(t.terms*n), take(n), take(t.terms)
 	for i := range n {
-		known := mean.At(basis, x.Row(i))
+		known := t.At(basis, x.Row(i))
 		residual[i] = y[i] - known
 		for j, v := range basis {
-			raw.Row(j)[i] = v
+			raw[j*n+i] = v
 			known += 0 * v
 		}
 		if !infer.Finite(known) {
-			return nil, nil, fmt.Errorf("gpr: the mean function %q is not finite at x[%d]", mean.Name, i)
+			return nil, fmt.Errorf("gpr: the mean function %q is not finite at x[%d]", t.Name, i)
 		}
 	}
-	targets := [][]float64{residual}
+	t.kept, t.steps, targets = t.kept[:0], t.steps[:0], append(targets, residual)
 	for j := range t.terms {
-		h := raw.Row(j)
-		if mean.Trend == infer.Linear && j > 0 && slices.Min(h) == slices.Max(h) {
+		h, count := raw[j*n:][:n], len(t.kept)
+		if t.Trend == infer.Linear && j > 0 && slices.Equal(h[1:], h[:n-1]) {
 			continue
 		}
-		before := rootMeanSquare(h)
-		step := orthogonalize(h, targets[1:])
+		before, step := rootMeanSquare(h), basis[:0]
+		if count < n {
+			step = orthogonalize(take(count+1), h, targets[1:])
+		}
 		after := rootMeanSquare(h)
-		if !(after > 1e-14*before) || len(targets) > n {
-			return nil, nil, fmt.Errorf("gpr: on these %d rows, basis function %d of the mean is a combination of those before it", n, j)
+		if !(after > 1e-14*before) || count == n {
+			return nil, fmt.Errorf("gpr: on these %d rows, basis function %d of the mean is a combination of those before it", n, j)
 		}
 		simd.Affine(h, h, 1/after, 0)
 		t.kept, t.steps, targets = append(t.kept, j), append(t.steps, append(step, after)), append(targets, h)
 	}
-	t.offsets = orthogonalize(residual, targets[1:])
-	return t, targets, nil
+	t.offsets = orthogonalize(basis, residual, targets[1:])
+	return targets, nil
 }
 
 // orthogonalize takes from v its part along each column, whose mean square is 1,
-// and returns how much. The second pass removes the first one's rounding.
-func orthogonalize(v []float64, columns [][]float64) []float64 {
-	taken := make([]float64, len(columns))
+// and returns how much, in taken. The second pass removes the first one's rounding.
+func orthogonalize(taken, v []float64, columns [][]float64) []float64 {
+	taken = taken[:len(columns)]
+	clear(taken)
 	for range 2 {
 		for i, column := range columns {
 			total := taken[i] + simd.Dot(v, column)/float64(len(v))
@@ -78,11 +96,10 @@ func orthogonalize(v []float64, columns [][]float64) []float64 {
 }
 
 func rootMeanSquare(v []float64) float64 {
-	largest := max(slices.Max(v), -slices.Min(v))
-	if largest > 1e-100 && largest < 1e100 {
-		return math.Sqrt(simd.Dot(v, v) / float64(len(v)))
+	if sum := simd.Dot(v, v); sum > 1e-200 && sum < 1e200 {
+		return math.Sqrt(sum / float64(len(v)))
 	}
-	norm := 0.0 // the squares would overflow or vanish
+	norm := 0.0 // the squares overflow or vanish
 	for _, x := range v {
 		norm = math.Hypot(norm, x)
 	}
@@ -111,22 +128,31 @@ type gls struct {
 	misfit float64      // (y - Hβ)ᵀKy⁻¹(y - Hβ)
 }
 
-func newGLS(gram *mat.Dense) (gls, error) {
+// estimate sets g from the Gram matrix of the targets. Given a factor with room,
+// it allocates nothing.
+func (g *gls) estimate(gram *mat.Dense) error {
 	size, _ := gram.Dims()
-	g := gls{mix: make([]float64, size), misfit: gram.At(0, 0)}
+	g.mix, g.misfit = append(g.mix[:0], gram.Row(0)...), gram.At(0, 0)
 	if g.mix[0] = 1; size > 1 {
-		var err error
-		if g.factor, err = chol.Factorize(gram.View(1, 1, size-1, size-1)); err != nil {
-			return g, fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular)
+		if g.factor == nil {
+			g.factor = chol.New()
 		}
-		beta := g.factor.SolveVec(g.mix[1:], gram.Row(0)[1:])
+		for g.factor.Size() > 0 {
+			g.factor.Delete(g.factor.Size() - 1)
+		}
+		for i := 1; i < size; i++ {
+			if g.factor.Extend(gram.View(i, 1, 1, i)) != nil {
+				return fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular)
+			}
+		}
+		beta := g.factor.SolveVec(g.mix[1:], g.mix[1:])
 		simd.Affine(beta, beta, -1, 0)
 		g.misfit = simd.Dot(g.mix, gram.Row(0))
 	}
 	if !infer.Finite(g.misfit) {
-		return g, fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)
+		return fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)
 	}
-	return g, nil
+	return nil
 }
 
 // mean returns the latent mean, given the trend at a point and the solver's mean

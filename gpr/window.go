@@ -1,7 +1,6 @@
 package gpr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,9 +41,8 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 	if err := m.needRows("NewWindow"); err != nil {
 		return nil, err
 	}
-	if limit := m.problem.Memory; m.affordFactor(capacity, "") != nil {
-		return nil, fmt.Errorf("gpr: a window of %d points needs %.3g bytes, over the limit of %d: lower its capacity, or raise the model's with WithMemoryLimit",
-			capacity, 4*float64(capacity)*float64(capacity), limit)
+	if err := m.affordFactor(capacity); err != nil {
+		return nil, err
 	}
 	first, room := max(0, len(m.y)-capacity), capacity+1
 	newest := func(all []float64, each int) []float64 {
@@ -117,7 +115,7 @@ func (w *Window) update(first int) (ok, intact bool) {
 	w.header = *w.x(0)
 	p.X, p.PointNoise = &w.header, w.noises
 	const overflows = 1e100 // a residual, in units of the pivot, whose square might
-	if !border(w.factor, &p) || !w.spare.restate(first) || !(quickRootMeanSquare(w.spare.targets[0]) < overflows*w.factor.At(n, n)) {
+	if !border(w.factor, &p) || w.spare.restate(first) != nil || !(rootMeanSquare(w.spare.targets[0]) < overflows*w.factor.At(n, n)) {
 		if w.factor.Size() > n {
 			w.factor.Delete(n)
 		}
@@ -126,7 +124,7 @@ func (w *Window) update(first int) (ok, intact bool) {
 	if first > 0 {
 		w.factor.Delete(0)
 	}
-	if !w.spare.whiten(w.factor) {
+	if w.spare.whiten(w.factor) != nil {
 		return false, false
 	}
 	w.swap()
@@ -144,8 +142,11 @@ func (w *Window) refactorize(first int) error {
 		return err
 	}
 	factor := posterior.(*infer.DensePosterior).Factor
-	if _, err := m.with(posterior); err != nil || !w.spare.restate(first) || !w.spare.whiten(factor) {
-		return cmp.Or(err, fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular))
+	if err := w.spare.restate(first); err != nil {
+		return err
+	}
+	if err := w.spare.whiten(factor); err != nil {
+		return err
 	}
 	factor.Grow(w.capacity + 1 - factor.Size())
 	w.factor, w.model.problem.Jitter = factor, m.problem.Jitter

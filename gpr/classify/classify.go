@@ -92,8 +92,7 @@ func footprint(rows, classes int, learning bool) float64 {
 }
 
 func (m *Model) afford(bytes float64, advice string) error {
-	problem := infer.Problem{Targets: [][]float64{make([]float64, len(m.indices))}, Memory: m.memory}
-	return problem.Afford(bytes, "Laplace", advice)
+	return infer.Afford(m.memory, bytes, fmt.Sprintf("%d points in %d classes", len(m.indices), len(m.classes)), advice)
 }
 
 func (m *Model) newLaplace() *laplace { return newLaplace(m.x, m.indices, len(m.classes), m.workers) }

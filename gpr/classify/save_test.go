@@ -77,7 +77,7 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		"only one class":          load(`{"Kernel":"rbf()","Labels":[1,1]}`, 1, 2),
 		"WithNamedKernel":         load(`{"Kernel":"own()","Labels":[0,1]}`, 1, 2),
 		"columns":                 load(`{"Kernel":"rbf(1, 2, 3)","Labels":[0,1]}`, 1, 2, 3, 4),
-		"30001 points need":       load(`{"Kernel":"rbf()","Labels":[`+strings.Repeat("0,", 30000)+`1]}`, make([]float64, 30001)...),
+		"30001 points in 2 classes need":       load(`{"Kernel":"rbf()","Labels":[`+strings.Repeat("0,", 30000)+`1]}`, make([]float64, 30001)...),
 		`open it with "gpr.Load"`: failure(Load(saved(regression))),
 		`with "classify.Load"`:    failure(gpr.Load(bytes.NewReader(firstFile))),
 	})

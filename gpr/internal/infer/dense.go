@@ -33,12 +33,16 @@ func (p *Problem) affordTriangles(count float64) error {
 
 func (Dense) Name() string { return "dense" }
 
-func (Dense) Condition(ctx context.Context, p Problem, spare Posterior) (Posterior, error) {
-	triangles := 1.0
+// Afford returns an error if p is over the memory limit.
+func (Dense) Afford(p *Problem) error {
 	if p.Learning {
-		triangles = 2
+		return p.affordTriangles(2)
 	}
-	if err := p.affordTriangles(triangles); err != nil {
+	return p.affordTriangles(1)
+}
+
+func (d Dense) Condition(ctx context.Context, p Problem, spare Posterior) (Posterior, error) {
+	if err := d.Afford(&p); err != nil {
 		return nil, err
 	}
 	factor := chol.New(chol.WithWorkers(p.Workers))
@@ -146,13 +150,7 @@ func (d *DensePosterior) Predict(means, variances []float64, x *mat.Dense) error
 	return d.Factor.ForwardPanels(context.Background(), m, func(i int, panel *mat.Dense) {
 		kernel.Matrix(panel, d.Kernel, d.X, x.View(i, 0, min(simd.Width, m-i), cols))
 		AddMeans(means[i*len(d.weights):], panel, d.weights, 0)
-	}, func(i int, panel *mat.Dense) {
-		var sum simd.Lanes
-		simd.AddDots(&sum, Whole(panel), Whole(panel))
-		for r, s := range sum[:min(simd.Width, m-i)] {
-			variances[i+r] -= s
-		}
-	})
+	}, func(i int, panel *mat.Dense) { subSquares(variances[i:], panel) })
 }
 
 func (d *DensePosterior) Expansion() (*mat.Dense, [][]float64, error) { return d.X, d.weights, nil }
@@ -161,16 +159,4 @@ func (d *DensePosterior) Solve(b *mat.Dense) (*mat.Dense, error) { return d.Fact
 
 func (d *DensePosterior) LeaveOneOut() ([][]float64, []float64, error) {
 	return d.weights, d.Factor.InverseDiagonal(), nil
-}
-
-// Explained returns bᵀP·b, for the P of Posterior.Solve. It may overwrite b.
-func Explained(p Posterior, b *mat.Dense) (*mat.Dense, error) {
-	if d, ok := p.(*DensePosterior); ok { // half the solve is enough
-		return mat.Mul(nil, mat.Transpose(nil, d.Factor.Forward(b, b)), b), nil
-	}
-	solved, err := p.Solve(b)
-	if err != nil {
-		return nil, err
-	}
-	return mat.Mul(nil, mat.Transpose(nil, b), solved), nil
 }

@@ -42,12 +42,26 @@ func (p *Problem) NoiseAt(i int) float64 {
 
 // Afford returns an error if what a solver needs is over the memory limit.
 func (p *Problem) Afford(bytes float64, solver, advice string) error {
-	if limit := float64(min(p.Memory, math.MaxInt)); bytes > limit {
-		return fmt.Errorf("gpr: %d points need %s with the %s solver, over the %s limit: %s, or raise it with WithMemoryLimit",
-			p.Rows(), size(bytes), solver, size(limit), advice)
+	if fits(p.Memory, bytes) {
+		return nil
 	}
-	return nil
+	return Afford(p.Memory, bytes, fmt.Sprintf("with the %s solver, %d points", solver, p.Rows()), advice)
 }
+
+// Afford returns an error if what some things need is over a limit.
+func Afford(limit int64, bytes float64, things, advice string) error {
+	if fits(limit, bytes) {
+		return nil
+	}
+	return fmt.Errorf("gpr: %s need %s, over the %s limit: %s, or raise it with WithMemoryLimit",
+		things, size(bytes), size(float64(min(limit, addressable))), advice)
+}
+
+// addressable is the most that one problem may take on a 32-bit system, where it
+// shares under 4 GiB with its own garbage.
+const addressable = math.MaxInt / 2
+
+func fits(limit int64, bytes float64) bool { return bytes <= float64(min(limit, addressable)) }
 
 func size(bytes float64) string {
 	unit := 0
@@ -142,11 +156,16 @@ func Mix(columns [][]float64, mix []float64) []float64 {
 // Gram returns the dot product of each of a with each of b, for a symmetric result.
 func Gram(a, b [][]float64) *mat.Dense {
 	gram := mat.New(len(a), len(a))
+	SetGram(gram, a, b)
+	return gram
+}
+
+// SetGram is Gram in a given matrix.
+func SetGram(gram *mat.Dense, a, b [][]float64) {
 	for i := range a {
 		for j := range i + 1 {
 			gram.Set(i, j, simd.Dot(a[i], b[j]))
 			gram.Set(j, i, gram.At(i, j))
 		}
 	}
-	return gram
 }

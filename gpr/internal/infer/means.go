@@ -13,6 +13,10 @@ import (
 // KernelFlops is about how many operations take as long as one kernel value.
 const KernelFlops = 100
 
+// meanRows is how many centres a mean sums at a time, so that their panel of the
+// kernel fits the first-level cache.
+const meanRows = 512
+
 // Means does the work of Posterior.Predict for an expansion's means.
 func Means(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]float64, x *mat.Dense, workers int) {
 	n, _ := centers.Dims()
@@ -21,7 +25,7 @@ func Means(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]flo
 		MeansAt(means, k, centers, weights, x).Release()
 		return
 	}
-	const rows, batch = 512, 8 * simd.Width // a block of the kernel fits the first-level cache
+	const rows, batch = meanRows, 8 * simd.Width
 	clear(means)
 	workers = par.Workers(workers, KernelFlops*float64(n)*float64(m))
 	_ = par.For(context.Background(), workers, (m+batch-1)/batch, func(task int) {
@@ -56,10 +60,12 @@ func MeansAt(means []float64, k kernel.Kernel, centers *mat.Dense, weights [][]f
 func AddMeans(means []float64, panel *mat.Dense, weights [][]float64, first int) {
 	rows, count := panel.Dims()
 	for t, w := range weights {
-		var sum simd.Lanes
-		simd.AddMulVec(&sum, Whole(panel), w[first:first+rows])
-		for r, s := range sum[:count] {
-			means[r*len(weights)+t] += s
+		for i := 0; i < rows; i += meanRows {
+			var sum simd.Lanes
+			simd.AddMulVec(&sum, Whole(panel)[i*simd.Width:], w[first+i:first+min(i+meanRows, rows)])
+			for r, s := range sum[:count] {
+				means[r*len(weights)+t] += s
+			}
 		}
 	}
 }

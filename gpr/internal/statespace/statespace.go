@@ -267,7 +267,7 @@ func (s *posterior) solve(weights [][]float64, precision []float64, targets [][]
 }
 
 func (s *posterior) newInverse() (weights [][]float64, precision []float64) {
-	weights, precision = rowsOf(mat.New(len(s.Targets), s.Rows())), make([]float64, s.Rows())
+	weights, precision = infer.Rows(mat.New(len(s.Targets), s.Rows())), make([]float64, s.Rows())
 	s.solve(weights, precision, s.Targets, s.marks)
 	return weights, precision
 }
@@ -284,17 +284,8 @@ func (s *posterior) Expansion() (*mat.Dense, [][]float64, error) {
 
 func (s *posterior) Solve(b *mat.Dense) (*mat.Dense, error) {
 	solved := mat.Transpose(nil, b)
-	columns := rowsOf(solved)
+	columns := infer.Rows(solved)
 	marks, _ := s.filter(context.Background(), columns, segmentRows, nil)
 	s.solve(columns, nil, columns, marks)
 	return mat.Transpose(nil, solved), nil
-}
-
-func rowsOf(m *mat.Dense) [][]float64 {
-	count, _ := m.Dims()
-	rows := make([][]float64, count)
-	for i := range rows {
-		rows[i] = m.Row(i)
-	}
-	return rows
 }
