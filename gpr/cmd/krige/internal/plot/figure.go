@@ -27,8 +27,8 @@ var (
 
 const (
 	width     = 900
-	top       = 64 // for the title and the legend
-	letter    = 6.8
+	top       = 64  // for the title and the legend
+	letter    = 7.7 // the width of a digit in a wide font
 	maxDots   = 4000
 	leftRoom  = 76
 	scaleRoom = 80
@@ -96,7 +96,7 @@ func (f *Figure) explain(m Mark, label string) {
 	sample := map[string]string{"line": "h18", "dots": "m12 0h.1", "band": "v-5h18v10h-18z"}[m.shape]
 	f.path(m, fmt.Sprintf("M%.1f 43%s", f.legendEnd, sample))
 	f.text(f.legendEnd+23, 47, "", label)
-	f.legend[label], f.legendEnd = true, f.legendEnd+42+0.95*letter*float64(len(label))
+	f.legend[label], f.legendEnd = true, f.legendEnd+42+0.85*letter*float64(len(label))
 }
 
 // A Panel is a pair of axes.
