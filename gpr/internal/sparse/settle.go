@@ -15,7 +15,7 @@ import (
 
 const (
 	// moves is the most evaluations of the bound that Settle spends on the points.
-	moves = 80
+	moves = 120
 	// rowsEach is how many rows it uses for each coordinate that it moves. With
 	// far fewer, the points suit those rows better than the rest.
 	rowsEach = 16
