@@ -96,7 +96,7 @@ func summary(name string, all [][]contest, ours func(contest) outcome) []string 
 		logSpeed += math.Log(c.sklearn.seconds/ours(c).seconds) / count
 		covered, tested = covered+ours(c).Coverage*c.tested, tested+c.tested
 	}
-	return []string{name, digits(math.Exp(logRatio)), digits(worst), fmt.Sprintf("%+.3f", gain),
+	return []string{name, fmt.Sprintf("%.3f", math.Exp(logRatio)), fmt.Sprintf("%.2f", worst), fmt.Sprintf("%+.3f", gain),
 		fmt.Sprintf("%.1f%%", 100*covered/tested), times(math.Exp(logSpeed))}
 }
 
