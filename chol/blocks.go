@@ -2,7 +2,7 @@ package chol
 
 import "github.com/krige-go/krige/internal/simd"
 
-// maxHeight is the most panels in a block. One slice of them takes 96 KiB, and
+// maxHeight is the most panels in a block. One slice of them takes 144 KiB, and
 // stays in the second-level cache while the other operand streams past.
 const maxHeight = 4 * simd.Group
 

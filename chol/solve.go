@@ -66,9 +66,11 @@ func (f *Factor) solve(dst, b *mat.Dense, s sweep) *mat.Dense {
 func (f *Factor) solvePanels(ctx context.Context, cols int, s sweep, floor float64, fill, visit func(int, *mat.Dense)) error {
 	size := float64(f.n)
 	workers := par.Workers(f.workers, float64(cols)*size*(size+callbackFlops))
-	blocks := cut(simd.Panels(cols), workers)
-	err := par.For(ctx, workers, blocks.count, func(t int) {
-		p0, p1 := blocks.bounds(blocks.count - 1 - t) // the short block last
+	groups := (simd.Panels(cols) + simd.Group - 1) / simd.Group
+	parts := par.Parts(groups, maxHeight/simd.Group, workers)
+	err := par.For(ctx, workers, parts, func(t int) {
+		p0, p1 := par.Share(groups, parts, t)
+		p0, p1 = p0*simd.Group, min(p1*simd.Group, simd.Panels(cols))
 		buffer := scratch.Get((p1 - p0) * len(f.panels) * tile)
 		defer buffer.Release()
 		var list [maxHeight][]float64

@@ -22,7 +22,7 @@ func MulT(dst, a, b *Dense) *Dense {
 	if a.cols != b.cols {
 		panic(fmt.Sprintf("mat: cannot multiply %d×%d by the transpose of %d×%d", a.rows, a.cols, b.rows, b.cols))
 	}
-	return product(dst, a, b, b.rows, packRows)
+	return product(dst, a, b, b.rows, func(dst []float64, b *Dense, k, panels int) { packRows(dst, b, k, 0, panels) })
 }
 
 // MulVec sets dst to a·x.
@@ -42,7 +42,7 @@ const (
 	depth       = simd.Depth * simd.Width
 )
 
-func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, first, panels int)) *Dense {
+func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, panels int)) *Dense {
 	dst = sized(dst, a.rows, cols)
 	if len(dst.data) == 0 {
 		return dst
@@ -64,16 +64,15 @@ func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, 
 	slice := func(k int) []float64 {
 		return packed.Data[k*colPanels*simd.Width : min(k+depth, inner)*colPanels*simd.Width]
 	}
-	_ = par.For(ctx, workers, ceilDiv(inner, depth), func(i int) { packB(slice(i*depth), b, i*depth, 0, colPanels) })
+	_ = par.For(ctx, workers, ceilDiv(inner, depth), func(i int) { packB(slice(i*depth), b, i*depth, colPanels) })
 
-	// Blocks are equal, and their number is a multiple of the workers'.
 	groups := ceilDiv(rowPanels, simd.Group)
-	down := min(groups, ceilDiv(ceilDiv(rowPanels, blockPanels), workers)*workers)
+	down := par.Parts(groups, blockPanels/simd.Group, workers)
 	across := min(colPanels, max(ceilDiv(colPanels, blockTiles), ceilDiv(workers, down)))
 	_ = par.For(ctx, workers, down*across, func(t int) {
-		p0, p1 := share(groups, down, t%down)
+		p0, p1 := par.Share(groups, down, t%down)
 		p0, p1 = p0*simd.Group, min(p1*simd.Group, rowPanels)
-		j0, j1 := share(colPanels, across, t/down)
+		j0, j1 := par.Share(colPanels, across, t/down)
 		sums, part := scratch.Get((p1-p0)*(j1-j0)*simd.TileSize), scratch.Get((p1-p0)*depth*simd.Width)
 		defer sums.Release()
 		defer part.Release()
@@ -112,7 +111,7 @@ func packRows(dst []float64, m *Dense, k, first, panels int) {
 }
 
 // packColumns is packRows on the transpose of m.
-func packColumns(dst []float64, m *Dense, k, _, panels int) {
+func packColumns(dst []float64, m *Dense, k, panels int) {
 	size := len(dst) / panels
 	rows, whole := min(size/simd.Width, m.rows-k), m.cols/simd.Width
 	for p := range panels {
@@ -133,12 +132,6 @@ func packColumns(dst []float64, m *Dense, k, _, panels int) {
 			}
 		}
 	}
-}
-
-// share returns the bounds of part i, of n things cut into nearly equal parts.
-func share(n, parts, i int) (from, to int) {
-	at := func(i int) int { return i*(n/parts) + min(i, n%parts) }
-	return at(i), at(i + 1)
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

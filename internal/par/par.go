@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/krige-go/krige/internal/simd"
 )
 
 // flopsPerWorker is the least work that repays waking a thread: about 50 µs.
@@ -14,7 +16,7 @@ const flopsPerWorker = 2.5e6
 // Workers returns how many goroutines should share work of this size. A
 // positive limit caps it.
 func Workers(limit int, flops float64) int {
-	if flops < 2*flopsPerWorker {
+	if flops *= simd.Slowdown(); flops < 2*flopsPerWorker {
 		return 1
 	}
 	n := int(min(float64(runtime.GOMAXPROCS(0)), flops/flopsPerWorker))
@@ -22,6 +24,18 @@ func Workers(limit int, flops float64) int {
 		return min(n, limit)
 	}
 	return n
+}
+
+// Parts returns into how many parts to cut n things, so that none has more than
+// most and, as far as n allows, each worker gets as many.
+func Parts(n, most, workers int) int {
+	return min(n, (n+most*workers-1)/(most*workers)*workers)
+}
+
+// Share returns the bounds of part i, of n things cut into nearly equal parts.
+func Share(n, parts, i int) (from, to int) {
+	at := func(i int) int { return i*(n/parts) + min(i, n%parts) }
+	return at(i), at(i + 1)
 }
 
 // For runs tasks 0 to n-1 on a new Team.
@@ -51,8 +65,8 @@ type Team struct {
 	panicked any
 }
 
-// Run starts tasks 0 to n-1 in order, on the caller's goroutine and workers-1
-// others, and returns when all have ended. It starts no more once ctx is
+// Run starts tasks 0 to n-1 in order, on this many goroutines,
+// and returns when all have ended. It starts no more once ctx is
 // cancelled or a task calls Stop, and returns the reason. A task's panic comes
 // back on the caller's goroutine.
 func (t *Team) Run(ctx context.Context, workers, n int, task func(i int)) error {
@@ -82,10 +96,15 @@ func (t *Team) Run(ctx context.Context, workers, n int, task func(i int)) error 
 	}
 	workers = max(1, min(workers, n))
 	t.workers.Add(workers)
-	for range workers - 1 {
-		go work()
+	if workers == 1 {
+		work()
+	} else {
+		// The caller only waits. Were it to work, the last goroutine started would
+		// be held back for its thread, and others would sleep before taking it.
+		for range workers {
+			go work()
+		}
 	}
-	work()
 	t.workers.Wait()
 	if t.panicked != nil {
 		panic(t.panicked)

@@ -20,10 +20,10 @@ func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 func factorAsm(t *Tile, out *pivots)
 
 //go:noescape
-func forwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64)
+func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64)
 
 //go:noescape
-func backwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64)
+func backwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64)
 
 //go:noescape
 func addMulVecAsm(sum *Lanes, panel []float64, x []float64)

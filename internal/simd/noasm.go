@@ -26,12 +26,12 @@ func factorAsm(t *Tile, out *pivots) {
 	factorGo(t, out)
 }
 
-func forwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64) {
-	forwardGo(x, l, inv, floor)
+func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64) {
+	forwardGo(x, l, inv, grain)
 }
 
-func backwardAsm(x *Tile, l *Tile, inv *Lanes, floor float64) {
-	backwardGo(x, l, inv, floor)
+func backwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64) {
+	backwardGo(x, l, inv, grain)
 }
 
 func addMulVecAsm(sum *Lanes, panel []float64, x []float64) {

@@ -4,10 +4,9 @@ const (
 	// Group is how many panels the product's inner loop takes at once.
 	Group = 3
 
-	// Depth is the most tiles that one product should sum over. At 16, the
-	// two panels of a and one of b in use at a time take 24 KiB, and stay in
-	// the first-level cache.
-	Depth = 16
+	// Depth is the most tiles that one product should sum over. On Zen 3,
+	// 24 and 32 were the fastest for n = 1000 to 4000, 16 was 1% slower and 12 was 3%.
+	Depth = 24
 )
 
 // MulSub takes a·bᵀ from tile j of each panel of c. It reads as many tiles as b
@@ -66,35 +65,54 @@ func checkPanels(c [][]float64, ci int, a [][]float64, ai, length int) {
 	}
 }
 
-// mulSubGo keeps eight sums: the compiler spills registers with more.
+// mulSubGo takes three rows by two columns at a time, and last two by two: the
+// compiler spills registers with more than six sums.
 func mulSubGo(c [][]float64, ci int, a [][]float64, ai int, b, _ []float64) {
 	for p := range c {
-		tile, a := (*Tile)(c[p][ci:]), a[p][ai:][:len(b)]
-		for j := range Width {
-			sum := columnGo(a, b[j:], Width)
-			out := (*Lanes)(tile[j*Width:])
-			for r, s := range sum {
-				out[r] -= s
-			}
+		tile, a := c[p][ci:][:TileSize], a[p][ai:][:len(b)]
+		for j := 0; j < Width; j += 2 {
+			sub3x2(tile[j*Width:], a, b[j:])
+			sub3x2(tile[j*Width+3:], a[3:], b[j:])
+			sub2x2(tile[j*Width+6:], a[6:], b[j:])
 		}
 	}
 }
 
-// columnGo sums the columns of a panel, times every stride'th number of x.
-func columnGo(panel, x []float64, stride int) Lanes {
-	var s0, s1, s2, s3, s4, s5, s6, s7 float64
-	for i, k := 0, 0; i < len(panel)-7; i, k = i+Width, k+stride {
-		v, col := x[k], (*Lanes)(panel[i:i+Width:i+Width])
-		s0 += col[0] * v
-		s1 += col[1] * v
-		s2 += col[2] * v
-		s3 += col[3] * v
-		s4 += col[4] * v
-		s5 += col[5] * v
-		s6 += col[6] * v
-		s7 += col[7] * v
+func sub3x2(c, a, b []float64) {
+	var s0, s1, s2, t0, t1, t2 float64
+	for i := 0; i < len(a); i += 4 * Width {
+		u, v := (*[27]float64)(a[i:i+27:i+27]), (*[26]float64)(b[i:i+26:i+26])
+		s0, s1, s2, t0, t1, t2 = s0+u[0]*v[0], s1+u[1]*v[0], s2+u[2]*v[0], t0+u[0]*v[1], t1+u[1]*v[1], t2+u[2]*v[1]
+		s0, s1, s2, t0, t1, t2 = s0+u[8]*v[8], s1+u[9]*v[8], s2+u[10]*v[8], t0+u[8]*v[9], t1+u[9]*v[9], t2+u[10]*v[9]
+		s0, s1, s2, t0, t1, t2 = s0+u[16]*v[16], s1+u[17]*v[16], s2+u[18]*v[16], t0+u[16]*v[17], t1+u[17]*v[17], t2+u[18]*v[17]
+		s0, s1, s2, t0, t1, t2 = s0+u[24]*v[24], s1+u[25]*v[24], s2+u[26]*v[24], t0+u[24]*v[25], t1+u[25]*v[25], t2+u[26]*v[25]
 	}
-	return Lanes{s0, s1, s2, s3, s4, s5, s6, s7}
+	c[10], c[9], c[8], c[2], c[1], c[0] = c[10]-t2, c[9]-t1, c[8]-t0, c[2]-s2, c[1]-s1, c[0]-s0
+}
+
+func sub2x2(c, a, b []float64) {
+	var s0, s1, t0, t1 float64
+	for i := 0; i < len(a); i += 4 * Width {
+		u, v := (*[26]float64)(a[i:i+26:i+26]), (*[26]float64)(b[i:i+26:i+26])
+		s0, s1, t0, t1 = s0+u[0]*v[0], s1+u[1]*v[0], t0+u[0]*v[1], t1+u[1]*v[1]
+		s0, s1, t0, t1 = s0+u[8]*v[8], s1+u[9]*v[8], t0+u[8]*v[9], t1+u[9]*v[9]
+		s0, s1, t0, t1 = s0+u[16]*v[16], s1+u[17]*v[16], t0+u[16]*v[17], t1+u[17]*v[17]
+		s0, s1, t0, t1 = s0+u[24]*v[24], s1+u[25]*v[24], t0+u[24]*v[25], t1+u[25]*v[25]
+	}
+	c[9], c[8], c[1], c[0] = c[9]-t1, c[8]-t0, c[1]-s1, c[0]-s0
+}
+
+// columnGo sums the columns of a panel, times every stride'th number of x.
+func columnGo(panel, x []float64, stride int) (sum Lanes) {
+	for r := 0; r < Width; r += 4 {
+		var s0, s1, s2, s3 float64
+		for i, k := r, 0; i < len(panel)-3; i, k = i+Width, k+stride {
+			v, u := x[k], (*[4]float64)(panel[i:i+4:i+4])
+			s0, s1, s2, s3 = s0+u[0]*v, s1+u[1]*v, s2+u[2]*v, s3+u[3]*v
+		}
+		sum[r], sum[r+1], sum[r+2], sum[r+3] = s0, s1, s2, s3
+	}
+	return sum
 }
 
 func mulSubDownGo(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int) {

@@ -46,6 +46,14 @@ func Use(name string) (restore func()) {
 	return func() { useAsm = before }
 }
 
+// Slowdown returns about how many times longer work takes than with vectors.
+func Slowdown() float64 {
+	if useAsm {
+		return 1
+	}
+	return 5
+}
+
 // Peak does nothing but multiply and add in registers, at the native vector
 // width, and returns how many operations that was. It is for benchmarks.
 func Peak(rounds int) (flops int) {

@@ -2588,12 +2588,8 @@ TEXT ·forwardAsm(SB), 0, $128-32
 	MOVD x+0(FP), R0
 	MOVD l+8(FP), R1
 	MOVD inv+16(FP), R2
-	FMOVD floor+24(FP), F18
-	VDUP V18.D[0], V18.D2
-	MOVD $2, R3
-	CMP $1, R3
-	BLT L2
-L1:
+	FMOVD grain+24(FP), F30
+	VDUP V30.D[0], V30.D2
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 64(R0), (F2, F3)
 	FLDPQ 128(R0), (F4, F5)
@@ -2603,194 +2599,381 @@ L1:
 	FLDPQ 384(R0), (F12, F13)
 	FLDPQ 448(R0), (F14, F15)
 	ADD $0, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dc21 // fmul 1, 1, 16
-	WORD $0x6e70dc00 // fmul 0, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc21 // fmul 1, 1, 28
+	WORD $0x6e7cdc00 // fmul 0, 0, 28
 	ADD $8, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc23 // fmls 3, 1, 16
-	WORD $0x4ef0cc02 // fmls 2, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc23 // fmls 3, 1, 28
+	WORD $0x4efccc02 // fmls 2, 0, 28
 	ADD $16, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc25 // fmls 5, 1, 16
-	WORD $0x4ef0cc04 // fmls 4, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc25 // fmls 5, 1, 28
+	WORD $0x4efccc04 // fmls 4, 0, 28
 	ADD $24, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc27 // fmls 7, 1, 16
-	WORD $0x4ef0cc06 // fmls 6, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc27 // fmls 7, 1, 28
+	WORD $0x4efccc06 // fmls 6, 0, 28
 	ADD $32, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc29 // fmls 9, 1, 16
-	WORD $0x4ef0cc08 // fmls 8, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc29 // fmls 9, 1, 28
+	WORD $0x4efccc08 // fmls 8, 0, 28
 	ADD $40, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc2b // fmls 11, 1, 16
-	WORD $0x4ef0cc0a // fmls 10, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2b // fmls 11, 1, 28
+	WORD $0x4efccc0a // fmls 10, 0, 28
 	ADD $48, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc2d // fmls 13, 1, 16
-	WORD $0x4ef0cc0c // fmls 12, 0, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2d // fmls 13, 1, 28
+	WORD $0x4efccc0c // fmls 12, 0, 28
 	ADD $56, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc2f // fmls 15, 1, 16
-	WORD $0x4ef0cc0e // fmls 14, 0, 16
-	WORD $0x6ee0ee54 // facgt 20, 18, 0
-	WORD $0x4e741c00 // bic 0, 0, 20
-	WORD $0x6ee1ee54 // facgt 20, 18, 1
-	WORD $0x4e741c21 // bic 1, 1, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2f // fmls 15, 1, 28
+	WORD $0x4efccc0e // fmls 14, 0, 28
+	WORD $0x4e7ed421 // fadd 1, 1, 30
+	WORD $0x4e7ed400 // fadd 0, 0, 30
+	WORD $0x4efed421 // fsub 1, 1, 30
+	WORD $0x4efed400 // fsub 0, 0, 30
 	FSTPQ (F0, F1), 0(R0)
 	ADD $8, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dc63 // fmul 3, 3, 16
-	WORD $0x6e70dc42 // fmul 2, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc63 // fmul 3, 3, 28
+	WORD $0x6e7cdc42 // fmul 2, 2, 28
 	ADD $80, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc65 // fmls 5, 3, 16
-	WORD $0x4ef0cc44 // fmls 4, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc65 // fmls 5, 3, 28
+	WORD $0x4efccc44 // fmls 4, 2, 28
 	ADD $88, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc67 // fmls 7, 3, 16
-	WORD $0x4ef0cc46 // fmls 6, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc67 // fmls 7, 3, 28
+	WORD $0x4efccc46 // fmls 6, 2, 28
 	ADD $96, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc69 // fmls 9, 3, 16
-	WORD $0x4ef0cc48 // fmls 8, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc69 // fmls 9, 3, 28
+	WORD $0x4efccc48 // fmls 8, 2, 28
 	ADD $104, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc6b // fmls 11, 3, 16
-	WORD $0x4ef0cc4a // fmls 10, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6b // fmls 11, 3, 28
+	WORD $0x4efccc4a // fmls 10, 2, 28
 	ADD $112, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc6d // fmls 13, 3, 16
-	WORD $0x4ef0cc4c // fmls 12, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6d // fmls 13, 3, 28
+	WORD $0x4efccc4c // fmls 12, 2, 28
 	ADD $120, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc6f // fmls 15, 3, 16
-	WORD $0x4ef0cc4e // fmls 14, 2, 16
-	WORD $0x6ee2ee54 // facgt 20, 18, 2
-	WORD $0x4e741c42 // bic 2, 2, 20
-	WORD $0x6ee3ee54 // facgt 20, 18, 3
-	WORD $0x4e741c63 // bic 3, 3, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6f // fmls 15, 3, 28
+	WORD $0x4efccc4e // fmls 14, 2, 28
+	WORD $0x4e7ed463 // fadd 3, 3, 30
+	WORD $0x4e7ed442 // fadd 2, 2, 30
+	WORD $0x4efed463 // fsub 3, 3, 30
+	WORD $0x4efed442 // fsub 2, 2, 30
 	FSTPQ (F2, F3), 64(R0)
+	FLDPQ 32(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	FLDPQ 160(R0), (F20, F21)
+	FLDPQ 224(R0), (F22, F23)
+	FLDPQ 288(R0), (F24, F25)
+	FLDPQ 352(R0), (F26, F27)
+	FLDPQ 416(R0), (F0, F1)
+	FLDPQ 480(R0), (F2, F3)
+	ADD $0, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cde31 // fmul 17, 17, 28
+	WORD $0x6e7cde10 // fmul 16, 16, 28
+	ADD $8, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce33 // fmls 19, 17, 28
+	WORD $0x4efcce12 // fmls 18, 16, 28
+	ADD $16, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce35 // fmls 21, 17, 28
+	WORD $0x4efcce14 // fmls 20, 16, 28
+	ADD $24, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce37 // fmls 23, 17, 28
+	WORD $0x4efcce16 // fmls 22, 16, 28
+	ADD $32, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce39 // fmls 25, 17, 28
+	WORD $0x4efcce18 // fmls 24, 16, 28
+	ADD $40, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce3b // fmls 27, 17, 28
+	WORD $0x4efcce1a // fmls 26, 16, 28
+	ADD $48, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce21 // fmls 1, 17, 28
+	WORD $0x4efcce00 // fmls 0, 16, 28
+	ADD $56, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce23 // fmls 3, 17, 28
+	WORD $0x4efcce02 // fmls 2, 16, 28
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x4efed631 // fsub 17, 17, 30
+	WORD $0x4efed610 // fsub 16, 16, 30
+	FSTPQ (F16, F17), 32(R0)
 	ADD $16, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dca5 // fmul 5, 5, 16
-	WORD $0x6e70dc84 // fmul 4, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdca5 // fmul 5, 5, 28
+	WORD $0x6e7cdc84 // fmul 4, 4, 28
 	ADD $152, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cca7 // fmls 7, 5, 16
-	WORD $0x4ef0cc86 // fmls 6, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccca7 // fmls 7, 5, 28
+	WORD $0x4efccc86 // fmls 6, 4, 28
 	ADD $160, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cca9 // fmls 9, 5, 16
-	WORD $0x4ef0cc88 // fmls 8, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccca9 // fmls 9, 5, 28
+	WORD $0x4efccc88 // fmls 8, 4, 28
 	ADD $168, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0ccab // fmls 11, 5, 16
-	WORD $0x4ef0cc8a // fmls 10, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccab // fmls 11, 5, 28
+	WORD $0x4efccc8a // fmls 10, 4, 28
 	ADD $176, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0ccad // fmls 13, 5, 16
-	WORD $0x4ef0cc8c // fmls 12, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccad // fmls 13, 5, 28
+	WORD $0x4efccc8c // fmls 12, 4, 28
 	ADD $184, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0ccaf // fmls 15, 5, 16
-	WORD $0x4ef0cc8e // fmls 14, 4, 16
-	WORD $0x6ee4ee54 // facgt 20, 18, 4
-	WORD $0x4e741c84 // bic 4, 4, 20
-	WORD $0x6ee5ee54 // facgt 20, 18, 5
-	WORD $0x4e741ca5 // bic 5, 5, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccaf // fmls 15, 5, 28
+	WORD $0x4efccc8e // fmls 14, 4, 28
+	WORD $0x4e7ed4a5 // fadd 5, 5, 30
+	WORD $0x4e7ed484 // fadd 4, 4, 30
+	WORD $0x4efed4a5 // fsub 5, 5, 30
+	WORD $0x4efed484 // fsub 4, 4, 30
 	FSTPQ (F4, F5), 128(R0)
+	ADD $8, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cde73 // fmul 19, 19, 28
+	WORD $0x6e7cde52 // fmul 18, 18, 28
+	ADD $80, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce75 // fmls 21, 19, 28
+	WORD $0x4efcce54 // fmls 20, 18, 28
+	ADD $88, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce77 // fmls 23, 19, 28
+	WORD $0x4efcce56 // fmls 22, 18, 28
+	ADD $96, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce79 // fmls 25, 19, 28
+	WORD $0x4efcce58 // fmls 24, 18, 28
+	ADD $104, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce7b // fmls 27, 19, 28
+	WORD $0x4efcce5a // fmls 26, 18, 28
+	ADD $112, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce61 // fmls 1, 19, 28
+	WORD $0x4efcce40 // fmls 0, 18, 28
+	ADD $120, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce63 // fmls 3, 19, 28
+	WORD $0x4efcce42 // fmls 2, 18, 28
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x4efed673 // fsub 19, 19, 30
+	WORD $0x4efed652 // fsub 18, 18, 30
+	FSTPQ (F18, F19), 96(R0)
 	ADD $24, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dce7 // fmul 7, 7, 16
-	WORD $0x6e70dcc6 // fmul 6, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdce7 // fmul 7, 7, 28
+	WORD $0x6e7cdcc6 // fmul 6, 6, 28
 	ADD $224, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cce9 // fmls 9, 7, 16
-	WORD $0x4ef0ccc8 // fmls 8, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccce9 // fmls 9, 7, 28
+	WORD $0x4efcccc8 // fmls 8, 6, 28
 	ADD $232, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cceb // fmls 11, 7, 16
-	WORD $0x4ef0ccca // fmls 10, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccceb // fmls 11, 7, 28
+	WORD $0x4efcccca // fmls 10, 6, 28
 	ADD $240, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cced // fmls 13, 7, 16
-	WORD $0x4ef0cccc // fmls 12, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccced // fmls 13, 7, 28
+	WORD $0x4efccccc // fmls 12, 6, 28
 	ADD $248, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0ccef // fmls 15, 7, 16
-	WORD $0x4ef0ccce // fmls 14, 6, 16
-	WORD $0x6ee6ee54 // facgt 20, 18, 6
-	WORD $0x4e741cc6 // bic 6, 6, 20
-	WORD $0x6ee7ee54 // facgt 20, 18, 7
-	WORD $0x4e741ce7 // bic 7, 7, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccef // fmls 15, 7, 28
+	WORD $0x4efcccce // fmls 14, 6, 28
+	WORD $0x4e7ed4e7 // fadd 7, 7, 30
+	WORD $0x4e7ed4c6 // fadd 6, 6, 30
+	WORD $0x4efed4e7 // fsub 7, 7, 30
+	WORD $0x4efed4c6 // fsub 6, 6, 30
 	FSTPQ (F6, F7), 192(R0)
+	ADD $16, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdeb5 // fmul 21, 21, 28
+	WORD $0x6e7cde94 // fmul 20, 20, 28
+	ADD $152, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcceb7 // fmls 23, 21, 28
+	WORD $0x4efcce96 // fmls 22, 20, 28
+	ADD $160, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcceb9 // fmls 25, 21, 28
+	WORD $0x4efcce98 // fmls 24, 20, 28
+	ADD $168, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccebb // fmls 27, 21, 28
+	WORD $0x4efcce9a // fmls 26, 20, 28
+	ADD $176, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccea1 // fmls 1, 21, 28
+	WORD $0x4efcce80 // fmls 0, 20, 28
+	ADD $184, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccea3 // fmls 3, 21, 28
+	WORD $0x4efcce82 // fmls 2, 20, 28
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x4efed6b5 // fsub 21, 21, 30
+	WORD $0x4efed694 // fsub 20, 20, 30
+	FSTPQ (F20, F21), 160(R0)
 	ADD $32, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dd29 // fmul 9, 9, 16
-	WORD $0x6e70dd08 // fmul 8, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdd29 // fmul 9, 9, 28
+	WORD $0x6e7cdd08 // fmul 8, 8, 28
 	ADD $296, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd2b // fmls 11, 9, 16
-	WORD $0x4ef0cd0a // fmls 10, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2b // fmls 11, 9, 28
+	WORD $0x4efccd0a // fmls 10, 8, 28
 	ADD $304, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd2d // fmls 13, 9, 16
-	WORD $0x4ef0cd0c // fmls 12, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2d // fmls 13, 9, 28
+	WORD $0x4efccd0c // fmls 12, 8, 28
 	ADD $312, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd2f // fmls 15, 9, 16
-	WORD $0x4ef0cd0e // fmls 14, 8, 16
-	WORD $0x6ee8ee54 // facgt 20, 18, 8
-	WORD $0x4e741d08 // bic 8, 8, 20
-	WORD $0x6ee9ee54 // facgt 20, 18, 9
-	WORD $0x4e741d29 // bic 9, 9, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2f // fmls 15, 9, 28
+	WORD $0x4efccd0e // fmls 14, 8, 28
+	WORD $0x4e7ed529 // fadd 9, 9, 30
+	WORD $0x4e7ed508 // fadd 8, 8, 30
+	WORD $0x4efed529 // fsub 9, 9, 30
+	WORD $0x4efed508 // fsub 8, 8, 30
 	FSTPQ (F8, F9), 256(R0)
+	ADD $24, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdef7 // fmul 23, 23, 28
+	WORD $0x6e7cded6 // fmul 22, 22, 28
+	ADD $224, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccef9 // fmls 25, 23, 28
+	WORD $0x4efcced8 // fmls 24, 22, 28
+	ADD $232, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccefb // fmls 27, 23, 28
+	WORD $0x4efcceda // fmls 26, 22, 28
+	ADD $240, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccee1 // fmls 1, 23, 28
+	WORD $0x4efccec0 // fmls 0, 22, 28
+	ADD $248, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccee3 // fmls 3, 23, 28
+	WORD $0x4efccec2 // fmls 2, 22, 28
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	WORD $0x4efed6f7 // fsub 23, 23, 30
+	WORD $0x4efed6d6 // fsub 22, 22, 30
+	FSTPQ (F22, F23), 224(R0)
 	ADD $40, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dd6b // fmul 11, 11, 16
-	WORD $0x6e70dd4a // fmul 10, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdd6b // fmul 11, 11, 28
+	WORD $0x6e7cdd4a // fmul 10, 10, 28
 	ADD $368, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd6d // fmls 13, 11, 16
-	WORD $0x4ef0cd4c // fmls 12, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd6d // fmls 13, 11, 28
+	WORD $0x4efccd4c // fmls 12, 10, 28
 	ADD $376, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd6f // fmls 15, 11, 16
-	WORD $0x4ef0cd4e // fmls 14, 10, 16
-	WORD $0x6eeaee54 // facgt 20, 18, 10
-	WORD $0x4e741d4a // bic 10, 10, 20
-	WORD $0x6eebee54 // facgt 20, 18, 11
-	WORD $0x4e741d6b // bic 11, 11, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd6f // fmls 15, 11, 28
+	WORD $0x4efccd4e // fmls 14, 10, 28
+	WORD $0x4e7ed56b // fadd 11, 11, 30
+	WORD $0x4e7ed54a // fadd 10, 10, 30
+	WORD $0x4efed56b // fsub 11, 11, 30
+	WORD $0x4efed54a // fsub 10, 10, 30
 	FSTPQ (F10, F11), 320(R0)
+	ADD $32, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdf39 // fmul 25, 25, 28
+	WORD $0x6e7cdf18 // fmul 24, 24, 28
+	ADD $296, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf3b // fmls 27, 25, 28
+	WORD $0x4efccf1a // fmls 26, 24, 28
+	ADD $304, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf21 // fmls 1, 25, 28
+	WORD $0x4efccf00 // fmls 0, 24, 28
+	ADD $312, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf23 // fmls 3, 25, 28
+	WORD $0x4efccf02 // fmls 2, 24, 28
+	WORD $0x4e7ed739 // fadd 25, 25, 30
+	WORD $0x4e7ed718 // fadd 24, 24, 30
+	WORD $0x4efed739 // fsub 25, 25, 30
+	WORD $0x4efed718 // fsub 24, 24, 30
+	FSTPQ (F24, F25), 288(R0)
 	ADD $48, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70ddad // fmul 13, 13, 16
-	WORD $0x6e70dd8c // fmul 12, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cddad // fmul 13, 13, 28
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
 	ADD $440, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cdaf // fmls 15, 13, 16
-	WORD $0x4ef0cd8e // fmls 14, 12, 16
-	WORD $0x6eecee54 // facgt 20, 18, 12
-	WORD $0x4e741d8c // bic 12, 12, 20
-	WORD $0x6eedee54 // facgt 20, 18, 13
-	WORD $0x4e741dad // bic 13, 13, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccdaf // fmls 15, 13, 28
+	WORD $0x4efccd8e // fmls 14, 12, 28
+	WORD $0x4e7ed5ad // fadd 13, 13, 30
+	WORD $0x4e7ed58c // fadd 12, 12, 30
+	WORD $0x4efed5ad // fsub 13, 13, 30
+	WORD $0x4efed58c // fsub 12, 12, 30
 	FSTPQ (F12, F13), 384(R0)
+	ADD $40, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdf7b // fmul 27, 27, 28
+	WORD $0x6e7cdf5a // fmul 26, 26, 28
+	ADD $368, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf61 // fmls 1, 27, 28
+	WORD $0x4efccf40 // fmls 0, 26, 28
+	ADD $376, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf63 // fmls 3, 27, 28
+	WORD $0x4efccf42 // fmls 2, 26, 28
+	WORD $0x4e7ed77b // fadd 27, 27, 30
+	WORD $0x4e7ed75a // fadd 26, 26, 30
+	WORD $0x4efed77b // fsub 27, 27, 30
+	WORD $0x4efed75a // fsub 26, 26, 30
+	FSTPQ (F26, F27), 352(R0)
 	ADD $56, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70ddef // fmul 15, 15, 16
-	WORD $0x6e70ddce // fmul 14, 14, 16
-	WORD $0x6eeeee54 // facgt 20, 18, 14
-	WORD $0x4e741dce // bic 14, 14, 20
-	WORD $0x6eefee54 // facgt 20, 18, 15
-	WORD $0x4e741def // bic 15, 15, 20
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cddef // fmul 15, 15, 28
+	WORD $0x6e7cddce // fmul 14, 14, 28
+	WORD $0x4e7ed5ef // fadd 15, 15, 30
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	WORD $0x4efed5ef // fsub 15, 15, 30
+	WORD $0x4efed5ce // fsub 14, 14, 30
 	FSTPQ (F14, F15), 448(R0)
-	ADD $32, R0
-	ADD $-1, R3
-	CMP $1, R3
-	BGE L1
-L2:
+	ADD $48, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc21 // fmul 1, 1, 28
+	WORD $0x6e7cdc00 // fmul 0, 0, 28
+	ADD $440, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc23 // fmls 3, 1, 28
+	WORD $0x4efccc02 // fmls 2, 0, 28
+	WORD $0x4e7ed421 // fadd 1, 1, 30
+	WORD $0x4e7ed400 // fadd 0, 0, 30
+	WORD $0x4efed421 // fsub 1, 1, 30
+	WORD $0x4efed400 // fsub 0, 0, 30
+	FSTPQ (F0, F1), 416(R0)
+	ADD $56, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc63 // fmul 3, 3, 28
+	WORD $0x6e7cdc42 // fmul 2, 2, 28
+	WORD $0x4e7ed463 // fadd 3, 3, 30
+	WORD $0x4e7ed442 // fadd 2, 2, 30
+	WORD $0x4efed463 // fsub 3, 3, 30
+	WORD $0x4efed442 // fsub 2, 2, 30
+	FSTPQ (F2, F3), 480(R0)
 	RET
 
 TEXT ·backwardAsm(SB), 0, $128-32
@@ -2798,209 +2981,392 @@ TEXT ·backwardAsm(SB), 0, $128-32
 	MOVD x+0(FP), R0
 	MOVD l+8(FP), R1
 	MOVD inv+16(FP), R2
-	FMOVD floor+24(FP), F18
-	VDUP V18.D[0], V18.D2
-	MOVD $2, R3
-	CMP $1, R3
-	BLT L2
-L1:
-	FLDPQ 448(R0), (F14, F15)
-	FLDPQ 384(R0), (F12, F13)
-	FLDPQ 320(R0), (F10, F11)
-	FLDPQ 256(R0), (F8, F9)
-	FLDPQ 192(R0), (F6, F7)
-	FLDPQ 128(R0), (F4, F5)
-	FLDPQ 64(R0), (F2, F3)
-	FLDPQ 0(R0), (F0, F1)
+	FMOVD grain+24(FP), F30
+	VDUP V30.D[0], V30.D2
+	FLDPQ 448(R0), (F0, F1)
+	FLDPQ 384(R0), (F2, F3)
+	FLDPQ 320(R0), (F4, F5)
+	FLDPQ 256(R0), (F6, F7)
+	FLDPQ 192(R0), (F8, F9)
+	FLDPQ 128(R0), (F10, F11)
+	FLDPQ 64(R0), (F12, F13)
+	FLDPQ 0(R0), (F14, F15)
 	ADD $56, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70ddef // fmul 15, 15, 16
-	WORD $0x6e70ddce // fmul 14, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc21 // fmul 1, 1, 28
+	WORD $0x6e7cdc00 // fmul 0, 0, 28
 	ADD $440, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cded // fmls 13, 15, 16
-	WORD $0x4ef0cdcc // fmls 12, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc23 // fmls 3, 1, 28
+	WORD $0x4efccc02 // fmls 2, 0, 28
 	ADD $376, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cdeb // fmls 11, 15, 16
-	WORD $0x4ef0cdca // fmls 10, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc25 // fmls 5, 1, 28
+	WORD $0x4efccc04 // fmls 4, 0, 28
 	ADD $312, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cde9 // fmls 9, 15, 16
-	WORD $0x4ef0cdc8 // fmls 8, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc27 // fmls 7, 1, 28
+	WORD $0x4efccc06 // fmls 6, 0, 28
 	ADD $248, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cde7 // fmls 7, 15, 16
-	WORD $0x4ef0cdc6 // fmls 6, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc29 // fmls 9, 1, 28
+	WORD $0x4efccc08 // fmls 8, 0, 28
 	ADD $184, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cde5 // fmls 5, 15, 16
-	WORD $0x4ef0cdc4 // fmls 4, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2b // fmls 11, 1, 28
+	WORD $0x4efccc0a // fmls 10, 0, 28
 	ADD $120, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cde3 // fmls 3, 15, 16
-	WORD $0x4ef0cdc2 // fmls 2, 14, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2d // fmls 13, 1, 28
+	WORD $0x4efccc0c // fmls 12, 0, 28
 	ADD $56, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cde1 // fmls 1, 15, 16
-	WORD $0x4ef0cdc0 // fmls 0, 14, 16
-	WORD $0x6eeeee54 // facgt 20, 18, 14
-	WORD $0x4e741dce // bic 14, 14, 20
-	WORD $0x6eefee54 // facgt 20, 18, 15
-	WORD $0x4e741def // bic 15, 15, 20
-	FSTPQ (F14, F15), 448(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc2f // fmls 15, 1, 28
+	WORD $0x4efccc0e // fmls 14, 0, 28
+	WORD $0x4e7ed421 // fadd 1, 1, 30
+	WORD $0x4e7ed400 // fadd 0, 0, 30
+	WORD $0x4efed421 // fsub 1, 1, 30
+	WORD $0x4efed400 // fsub 0, 0, 30
+	FSTPQ (F0, F1), 448(R0)
 	ADD $48, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70ddad // fmul 13, 13, 16
-	WORD $0x6e70dd8c // fmul 12, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc63 // fmul 3, 3, 28
+	WORD $0x6e7cdc42 // fmul 2, 2, 28
 	ADD $368, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cdab // fmls 11, 13, 16
-	WORD $0x4ef0cd8a // fmls 10, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc65 // fmls 5, 3, 28
+	WORD $0x4efccc44 // fmls 4, 2, 28
 	ADD $304, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cda9 // fmls 9, 13, 16
-	WORD $0x4ef0cd88 // fmls 8, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc67 // fmls 7, 3, 28
+	WORD $0x4efccc46 // fmls 6, 2, 28
 	ADD $240, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cda7 // fmls 7, 13, 16
-	WORD $0x4ef0cd86 // fmls 6, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc69 // fmls 9, 3, 28
+	WORD $0x4efccc48 // fmls 8, 2, 28
 	ADD $176, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cda5 // fmls 5, 13, 16
-	WORD $0x4ef0cd84 // fmls 4, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6b // fmls 11, 3, 28
+	WORD $0x4efccc4a // fmls 10, 2, 28
 	ADD $112, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cda3 // fmls 3, 13, 16
-	WORD $0x4ef0cd82 // fmls 2, 12, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6d // fmls 13, 3, 28
+	WORD $0x4efccc4c // fmls 12, 2, 28
 	ADD $48, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cda1 // fmls 1, 13, 16
-	WORD $0x4ef0cd80 // fmls 0, 12, 16
-	WORD $0x6eecee54 // facgt 20, 18, 12
-	WORD $0x4e741d8c // bic 12, 12, 20
-	WORD $0x6eedee54 // facgt 20, 18, 13
-	WORD $0x4e741dad // bic 13, 13, 20
-	FSTPQ (F12, F13), 384(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc6f // fmls 15, 3, 28
+	WORD $0x4efccc4e // fmls 14, 2, 28
+	WORD $0x4e7ed463 // fadd 3, 3, 30
+	WORD $0x4e7ed442 // fadd 2, 2, 30
+	WORD $0x4efed463 // fsub 3, 3, 30
+	WORD $0x4efed442 // fsub 2, 2, 30
+	FSTPQ (F2, F3), 384(R0)
+	FLDPQ 480(R0), (F16, F17)
+	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 288(R0), (F22, F23)
+	FLDPQ 224(R0), (F24, F25)
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 96(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	ADD $56, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cde31 // fmul 17, 17, 28
+	WORD $0x6e7cde10 // fmul 16, 16, 28
+	ADD $440, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce33 // fmls 19, 17, 28
+	WORD $0x4efcce12 // fmls 18, 16, 28
+	ADD $376, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce35 // fmls 21, 17, 28
+	WORD $0x4efcce14 // fmls 20, 16, 28
+	ADD $312, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce37 // fmls 23, 17, 28
+	WORD $0x4efcce16 // fmls 22, 16, 28
+	ADD $248, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce39 // fmls 25, 17, 28
+	WORD $0x4efcce18 // fmls 24, 16, 28
+	ADD $184, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce3b // fmls 27, 17, 28
+	WORD $0x4efcce1a // fmls 26, 16, 28
+	ADD $120, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce21 // fmls 1, 17, 28
+	WORD $0x4efcce00 // fmls 0, 16, 28
+	ADD $56, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce23 // fmls 3, 17, 28
+	WORD $0x4efcce02 // fmls 2, 16, 28
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x4efed631 // fsub 17, 17, 30
+	WORD $0x4efed610 // fsub 16, 16, 30
+	FSTPQ (F16, F17), 480(R0)
 	ADD $40, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dd6b // fmul 11, 11, 16
-	WORD $0x6e70dd4a // fmul 10, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdca5 // fmul 5, 5, 28
+	WORD $0x6e7cdc84 // fmul 4, 4, 28
 	ADD $296, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd69 // fmls 9, 11, 16
-	WORD $0x4ef0cd48 // fmls 8, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccca7 // fmls 7, 5, 28
+	WORD $0x4efccc86 // fmls 6, 4, 28
 	ADD $232, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd67 // fmls 7, 11, 16
-	WORD $0x4ef0cd46 // fmls 6, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccca9 // fmls 9, 5, 28
+	WORD $0x4efccc88 // fmls 8, 4, 28
 	ADD $168, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd65 // fmls 5, 11, 16
-	WORD $0x4ef0cd44 // fmls 4, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccab // fmls 11, 5, 28
+	WORD $0x4efccc8a // fmls 10, 4, 28
 	ADD $104, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd63 // fmls 3, 11, 16
-	WORD $0x4ef0cd42 // fmls 2, 10, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccad // fmls 13, 5, 28
+	WORD $0x4efccc8c // fmls 12, 4, 28
 	ADD $40, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd61 // fmls 1, 11, 16
-	WORD $0x4ef0cd40 // fmls 0, 10, 16
-	WORD $0x6eeaee54 // facgt 20, 18, 10
-	WORD $0x4e741d4a // bic 10, 10, 20
-	WORD $0x6eebee54 // facgt 20, 18, 11
-	WORD $0x4e741d6b // bic 11, 11, 20
-	FSTPQ (F10, F11), 320(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccaf // fmls 15, 5, 28
+	WORD $0x4efccc8e // fmls 14, 4, 28
+	WORD $0x4e7ed4a5 // fadd 5, 5, 30
+	WORD $0x4e7ed484 // fadd 4, 4, 30
+	WORD $0x4efed4a5 // fsub 5, 5, 30
+	WORD $0x4efed484 // fsub 4, 4, 30
+	FSTPQ (F4, F5), 320(R0)
+	ADD $48, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cde73 // fmul 19, 19, 28
+	WORD $0x6e7cde52 // fmul 18, 18, 28
+	ADD $368, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce75 // fmls 21, 19, 28
+	WORD $0x4efcce54 // fmls 20, 18, 28
+	ADD $304, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce77 // fmls 23, 19, 28
+	WORD $0x4efcce56 // fmls 22, 18, 28
+	ADD $240, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce79 // fmls 25, 19, 28
+	WORD $0x4efcce58 // fmls 24, 18, 28
+	ADD $176, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce7b // fmls 27, 19, 28
+	WORD $0x4efcce5a // fmls 26, 18, 28
+	ADD $112, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce61 // fmls 1, 19, 28
+	WORD $0x4efcce40 // fmls 0, 18, 28
+	ADD $48, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcce63 // fmls 3, 19, 28
+	WORD $0x4efcce42 // fmls 2, 18, 28
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x4efed673 // fsub 19, 19, 30
+	WORD $0x4efed652 // fsub 18, 18, 30
+	FSTPQ (F18, F19), 416(R0)
 	ADD $32, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dd29 // fmul 9, 9, 16
-	WORD $0x6e70dd08 // fmul 8, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdce7 // fmul 7, 7, 28
+	WORD $0x6e7cdcc6 // fmul 6, 6, 28
 	ADD $224, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd27 // fmls 7, 9, 16
-	WORD $0x4ef0cd06 // fmls 6, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccce9 // fmls 9, 7, 28
+	WORD $0x4efcccc8 // fmls 8, 6, 28
 	ADD $160, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd25 // fmls 5, 9, 16
-	WORD $0x4ef0cd04 // fmls 4, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccceb // fmls 11, 7, 28
+	WORD $0x4efcccca // fmls 10, 6, 28
 	ADD $96, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd23 // fmls 3, 9, 16
-	WORD $0x4ef0cd02 // fmls 2, 8, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccced // fmls 13, 7, 28
+	WORD $0x4efccccc // fmls 12, 6, 28
 	ADD $32, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cd21 // fmls 1, 9, 16
-	WORD $0x4ef0cd00 // fmls 0, 8, 16
-	WORD $0x6ee8ee54 // facgt 20, 18, 8
-	WORD $0x4e741d08 // bic 8, 8, 20
-	WORD $0x6ee9ee54 // facgt 20, 18, 9
-	WORD $0x4e741d29 // bic 9, 9, 20
-	FSTPQ (F8, F9), 256(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcccef // fmls 15, 7, 28
+	WORD $0x4efcccce // fmls 14, 6, 28
+	WORD $0x4e7ed4e7 // fadd 7, 7, 30
+	WORD $0x4e7ed4c6 // fadd 6, 6, 30
+	WORD $0x4efed4e7 // fsub 7, 7, 30
+	WORD $0x4efed4c6 // fsub 6, 6, 30
+	FSTPQ (F6, F7), 256(R0)
+	ADD $40, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdeb5 // fmul 21, 21, 28
+	WORD $0x6e7cde94 // fmul 20, 20, 28
+	ADD $296, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcceb7 // fmls 23, 21, 28
+	WORD $0x4efcce96 // fmls 22, 20, 28
+	ADD $232, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efcceb9 // fmls 25, 21, 28
+	WORD $0x4efcce98 // fmls 24, 20, 28
+	ADD $168, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccebb // fmls 27, 21, 28
+	WORD $0x4efcce9a // fmls 26, 20, 28
+	ADD $104, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccea1 // fmls 1, 21, 28
+	WORD $0x4efcce80 // fmls 0, 20, 28
+	ADD $40, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccea3 // fmls 3, 21, 28
+	WORD $0x4efcce82 // fmls 2, 20, 28
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x4efed6b5 // fsub 21, 21, 30
+	WORD $0x4efed694 // fsub 20, 20, 30
+	FSTPQ (F20, F21), 352(R0)
 	ADD $24, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dce7 // fmul 7, 7, 16
-	WORD $0x6e70dcc6 // fmul 6, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdd29 // fmul 9, 9, 28
+	WORD $0x6e7cdd08 // fmul 8, 8, 28
 	ADD $152, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cce5 // fmls 5, 7, 16
-	WORD $0x4ef0ccc4 // fmls 4, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2b // fmls 11, 9, 28
+	WORD $0x4efccd0a // fmls 10, 8, 28
 	ADD $88, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cce3 // fmls 3, 7, 16
-	WORD $0x4ef0ccc2 // fmls 2, 6, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2d // fmls 13, 9, 28
+	WORD $0x4efccd0c // fmls 12, 8, 28
 	ADD $24, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cce1 // fmls 1, 7, 16
-	WORD $0x4ef0ccc0 // fmls 0, 6, 16
-	WORD $0x6ee6ee54 // facgt 20, 18, 6
-	WORD $0x4e741cc6 // bic 6, 6, 20
-	WORD $0x6ee7ee54 // facgt 20, 18, 7
-	WORD $0x4e741ce7 // bic 7, 7, 20
-	FSTPQ (F6, F7), 192(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd2f // fmls 15, 9, 28
+	WORD $0x4efccd0e // fmls 14, 8, 28
+	WORD $0x4e7ed529 // fadd 9, 9, 30
+	WORD $0x4e7ed508 // fadd 8, 8, 30
+	WORD $0x4efed529 // fsub 9, 9, 30
+	WORD $0x4efed508 // fsub 8, 8, 30
+	FSTPQ (F8, F9), 192(R0)
+	ADD $32, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdef7 // fmul 23, 23, 28
+	WORD $0x6e7cded6 // fmul 22, 22, 28
+	ADD $224, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccef9 // fmls 25, 23, 28
+	WORD $0x4efcced8 // fmls 24, 22, 28
+	ADD $160, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccefb // fmls 27, 23, 28
+	WORD $0x4efcceda // fmls 26, 22, 28
+	ADD $96, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccee1 // fmls 1, 23, 28
+	WORD $0x4efccec0 // fmls 0, 22, 28
+	ADD $32, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccee3 // fmls 3, 23, 28
+	WORD $0x4efccec2 // fmls 2, 22, 28
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	WORD $0x4efed6f7 // fsub 23, 23, 30
+	WORD $0x4efed6d6 // fsub 22, 22, 30
+	FSTPQ (F22, F23), 288(R0)
 	ADD $16, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dca5 // fmul 5, 5, 16
-	WORD $0x6e70dc84 // fmul 4, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdd6b // fmul 11, 11, 28
+	WORD $0x6e7cdd4a // fmul 10, 10, 28
 	ADD $80, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cca3 // fmls 3, 5, 16
-	WORD $0x4ef0cc82 // fmls 2, 4, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd6d // fmls 13, 11, 28
+	WORD $0x4efccd4c // fmls 12, 10, 28
 	ADD $16, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cca1 // fmls 1, 5, 16
-	WORD $0x4ef0cc80 // fmls 0, 4, 16
-	WORD $0x6ee4ee54 // facgt 20, 18, 4
-	WORD $0x4e741c84 // bic 4, 4, 20
-	WORD $0x6ee5ee54 // facgt 20, 18, 5
-	WORD $0x4e741ca5 // bic 5, 5, 20
-	FSTPQ (F4, F5), 128(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccd6f // fmls 15, 11, 28
+	WORD $0x4efccd4e // fmls 14, 10, 28
+	WORD $0x4e7ed56b // fadd 11, 11, 30
+	WORD $0x4e7ed54a // fadd 10, 10, 30
+	WORD $0x4efed56b // fsub 11, 11, 30
+	WORD $0x4efed54a // fsub 10, 10, 30
+	FSTPQ (F10, F11), 128(R0)
+	ADD $24, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdf39 // fmul 25, 25, 28
+	WORD $0x6e7cdf18 // fmul 24, 24, 28
+	ADD $152, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf3b // fmls 27, 25, 28
+	WORD $0x4efccf1a // fmls 26, 24, 28
+	ADD $88, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf21 // fmls 1, 25, 28
+	WORD $0x4efccf00 // fmls 0, 24, 28
+	ADD $24, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf23 // fmls 3, 25, 28
+	WORD $0x4efccf02 // fmls 2, 24, 28
+	WORD $0x4e7ed739 // fadd 25, 25, 30
+	WORD $0x4e7ed718 // fadd 24, 24, 30
+	WORD $0x4efed739 // fsub 25, 25, 30
+	WORD $0x4efed718 // fsub 24, 24, 30
+	FSTPQ (F24, F25), 224(R0)
 	ADD $8, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dc63 // fmul 3, 3, 16
-	WORD $0x6e70dc42 // fmul 2, 2, 16
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cddad // fmul 13, 13, 28
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
 	ADD $8, R1, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x4ef0cc61 // fmls 1, 3, 16
-	WORD $0x4ef0cc40 // fmls 0, 2, 16
-	WORD $0x6ee2ee54 // facgt 20, 18, 2
-	WORD $0x4e741c42 // bic 2, 2, 20
-	WORD $0x6ee3ee54 // facgt 20, 18, 3
-	WORD $0x4e741c63 // bic 3, 3, 20
-	FSTPQ (F2, F3), 64(R0)
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccdaf // fmls 15, 13, 28
+	WORD $0x4efccd8e // fmls 14, 12, 28
+	WORD $0x4e7ed5ad // fadd 13, 13, 30
+	WORD $0x4e7ed58c // fadd 12, 12, 30
+	WORD $0x4efed5ad // fsub 13, 13, 30
+	WORD $0x4efed58c // fsub 12, 12, 30
+	FSTPQ (F12, F13), 64(R0)
+	ADD $16, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdf7b // fmul 27, 27, 28
+	WORD $0x6e7cdf5a // fmul 26, 26, 28
+	ADD $80, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf61 // fmls 1, 27, 28
+	WORD $0x4efccf40 // fmls 0, 26, 28
+	ADD $16, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccf63 // fmls 3, 27, 28
+	WORD $0x4efccf42 // fmls 2, 26, 28
+	WORD $0x4e7ed77b // fadd 27, 27, 30
+	WORD $0x4e7ed75a // fadd 26, 26, 30
+	WORD $0x4efed77b // fsub 27, 27, 30
+	WORD $0x4efed75a // fsub 26, 26, 30
+	FSTPQ (F26, F27), 160(R0)
 	ADD $0, R2, R13
-	VLD1R (R13), [V16.D2]
-	WORD $0x6e70dc21 // fmul 1, 1, 16
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x6ee0ee54 // facgt 20, 18, 0
-	WORD $0x4e741c00 // bic 0, 0, 20
-	WORD $0x6ee1ee54 // facgt 20, 18, 1
-	WORD $0x4e741c21 // bic 1, 1, 20
-	FSTPQ (F0, F1), 0(R0)
-	ADD $32, R0
-	ADD $-1, R3
-	CMP $1, R3
-	BGE L1
-L2:
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cddef // fmul 15, 15, 28
+	WORD $0x6e7cddce // fmul 14, 14, 28
+	WORD $0x4e7ed5ef // fadd 15, 15, 30
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	WORD $0x4efed5ef // fsub 15, 15, 30
+	WORD $0x4efed5ce // fsub 14, 14, 30
+	FSTPQ (F14, F15), 0(R0)
+	ADD $8, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc21 // fmul 1, 1, 28
+	WORD $0x6e7cdc00 // fmul 0, 0, 28
+	ADD $8, R1, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x4efccc23 // fmls 3, 1, 28
+	WORD $0x4efccc02 // fmls 2, 0, 28
+	WORD $0x4e7ed421 // fadd 1, 1, 30
+	WORD $0x4e7ed400 // fadd 0, 0, 30
+	WORD $0x4efed421 // fsub 1, 1, 30
+	WORD $0x4efed400 // fsub 0, 0, 30
+	FSTPQ (F0, F1), 96(R0)
+	ADD $0, R2, R13
+	VLD1R (R13), [V28.D2]
+	WORD $0x6e7cdc63 // fmul 3, 3, 28
+	WORD $0x6e7cdc42 // fmul 2, 2, 28
+	WORD $0x4e7ed463 // fadd 3, 3, 30
+	WORD $0x4e7ed442 // fadd 2, 2, 30
+	WORD $0x4efed463 // fsub 3, 3, 30
+	WORD $0x4efed442 // fsub 2, 2, 30
+	FSTPQ (F2, F3), 32(R0)
 	RET
 
 TEXT ·addMulVecAsm(SB), 0, $128-56
@@ -3347,12 +3713,16 @@ L1:
 L3:
 	MOVD R7, R8
 	FLDPQ 0(R8), (F0, F1)
+	PRFM 384(R8), PLDL1KEEP
 	ADD R3, R8
 	FLDPQ 0(R8), (F2, F3)
+	PRFM 384(R8), PLDL1KEEP
 	ADD R3, R8
 	FLDPQ 0(R8), (F4, F5)
+	PRFM 384(R8), PLDL1KEEP
 	ADD R3, R8
 	FLDPQ 0(R8), (F6, F7)
+	PRFM 384(R8), PLDL1KEEP
 	ADD R3, R8
 	VZIP1 V2.D2, V0.D2, V8.D2
 	VZIP1 V6.D2, V4.D2, V9.D2

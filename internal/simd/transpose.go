@@ -30,7 +30,15 @@ func Transpose(dst []float64, dstStride int, src []float64, srcStride, rows, col
 }
 
 func transposeGo(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
-	for i := range rows {
+	i := 0
+	for ; i+4 <= rows; i += 4 {
+		r0, r1, r2, r3 := src[i*srcStride:][:cols], src[(i+1)*srcStride:][:cols], src[(i+2)*srcStride:][:cols], src[(i+3)*srcStride:][:cols]
+		for j := range r0 {
+			to := dst[j*dstStride+i:][:4]
+			to[0], to[1], to[2], to[3] = r0[j], r1[j], r2[j], r3[j]
+		}
+	}
+	for ; i < rows; i++ {
 		for j, v := range src[i*srcStride:][:cols] {
 			dst[j*dstStride+i] = v
 		}

@@ -53,14 +53,6 @@ func (m avx2) do(o op, d, a, b vec) {
 	}
 }
 
-func (m avx2) flush(d, floor, t0, t1 vec) {
-	// Doubling the bits drops the sign, and integer order is then float order.
-	m.a.emit("VPADDQ Y%d, Y%d, Y%d", d, d, t0)
-	m.a.emit("VPSRLQ $1, Y%d, Y%d", t0, t0)
-	m.a.emit("VPCMPGTQ Y%d, Y%d, Y%d", t0, floor, t1)
-	m.a.emit("VPANDN Y%d, Y%d, Y%d", d, t1, d)
-}
-
 func (m avx2) transpose(v, t [4]vec) {
 	for i := 0; i < 4; i += 2 {
 		m.a.emit("VUNPCKLPD Y%d, Y%d, Y%d", v[i+1], v[i], t[i])

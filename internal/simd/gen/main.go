@@ -52,8 +52,7 @@ type machine interface {
 	splat(d vec, base reg, offset int)
 	splatArg(d vec, arg string)
 	do(o op, d, a, b vec)
-	flush(d, floor, t0, t1 vec) // d = 0 where |d| < floor
-	transpose(v, t [4]vec)      // v in place, overwriting t
+	transpose(v, t [4]vec) // v in place, overwriting t
 	ret()
 }
 
@@ -118,8 +117,8 @@ var routines = []routine{
 	{"mulSubDown3", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 3, true) }},
 	{"mulSubDown1", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 1, true) }},
 	{"factor", "t *Tile, out *pivots", factor},
-	{"forward", "x *Tile, l *Tile, inv *Lanes, floor float64", func(a *asm) { solve(a, false) }},
-	{"backward", "x *Tile, l *Tile, inv *Lanes, floor float64", func(a *asm) { solve(a, true) }},
+	{"forward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, false) }},
+	{"backward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, true) }},
 	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }},
 	{"addDots", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, false) }},
 	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec},

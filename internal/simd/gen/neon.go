@@ -92,13 +92,6 @@ func (m *neon) do(o op, d, a, b vec) {
 	m.isSplat[d] = false
 }
 
-func (m *neon) flush(d, floor, t0, _ vec) {
-	for h := range 2 {
-		m.encode(instruction{"facgt", 0x6ee0ec00}, 2*int(t0), m.half(floor, h), m.half(d, h))
-		m.encode(instruction{"bic", 0x4e601c00}, m.half(d, h), m.half(d, h), 2*int(t0))
-	}
-}
-
 func (m *neon) transpose(v, t [4]vec) {
 	for i := range 4 {
 		for h := range 2 {

@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The routines on panels. Their Go twins say what each computes.
 
@@ -156,36 +159,44 @@ func factor(a *asm) {
 	}
 }
 
+// solve takes half of each column at a time. Its steps wait on each other, so
+// the halves are interleaved: the second starts as the first frees registers.
 func solve(a *asm, backward bool) {
 	const (
-		x, l, inv, count reg = 0, 1, 2, 3
-		t, floor         vec = 8, 9
+		x, l, inv reg = 0, 1, 2
+		t, grain  vec = 14, 15
+		lag           = 2
 	)
 	a.get(x, "x")
 	a.get(l, "l")
 	a.get(inv, "inv")
-	a.splatArg(floor, a.arg("floor"))
+	a.splatArg(grain, a.arg("grain"))
 	order := []int{0, 1, 2, 3, 4, 5, 6, 7}
 	if backward {
-		order = []int{7, 6, 5, 4, 3, 2, 1, 0}
+		slices.Reverse(order)
 	}
-	a.set(count, 2)
-	a.loop(count, 1, func() {
-		for _, j := range order {
-			a.load(vec(j), x, j*column)
+	step := func(h, i int) {
+		if i < 0 || i >= 8 {
+			return
 		}
-		for done, j := range order {
-			a.splat(t, inv, 8*j)
-			a.do(mul, vec(j), vec(j), t)
-			for _, k := range order[done+1:] {
-				a.splat(t, l, min(j, k)*column+8*max(j, k))
-				a.do(subMul, vec(k), vec(j), t)
-			}
-			a.flush(vec(j), floor, 10, 11)
-			a.store(vec(j), x, j*column)
+		v, j := func(i int) vec { return vec((8*h + i) % 14) }, order[i]
+		for c := 0; c < 8 && i == 0; c++ {
+			a.load(v(c), x, order[c]*column+h*half)
 		}
-		a.advance(x, half)
-	})
+		a.splat(t, inv, 8*j)
+		a.do(mul, v(i), v(i), t)
+		for c := i + 1; c < 8; c++ {
+			a.splat(t, l, min(j, order[c])*column+8*max(j, order[c]))
+			a.do(subMul, v(c), v(i), t)
+		}
+		a.do(add, v(i), v(i), grain)
+		a.do(sub, v(i), v(i), grain)
+		a.store(v(i), x, j*column+h*half)
+	}
+	for i := range 8 + lag - 1 {
+		step(0, i)
+		step(1, i-lag+1)
+	}
 }
 
 // reduce sums the columns of a panel, times numbers or times another's columns.
@@ -305,6 +316,7 @@ func transpose(a *asm) {
 			a.copy(t, from)
 			for i := range 4 {
 				a.load(vec(i), t, 0)
+				a.prefetch(t, 6*column, 1)
 				a.advanceBy(t, srcStride)
 			}
 			a.transpose([4]vec{0, 1, 2, 3}, [4]vec{4, 5, 6, 7})
