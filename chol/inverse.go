@@ -93,7 +93,7 @@ func (f *Factor) invertRows(ctx context.Context, u [][]float64, p0 int) *scratch
 	}
 	buffer := scratch.Get(total)
 	rest := buffer.Data
-	clear(rest)
+	simd.Clear(rest)
 	for i := range u {
 		u[i], rest = rest[:length(i)], rest[length(i):]
 		for r := range width {
@@ -109,7 +109,7 @@ func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, visit 
 	count, p1 := len(f.panels), len(u)
 	buffer := scratch.Get((p1 - p0) * p1 * tile)
 	defer buffer.Release()
-	clear(buffer.Data)
+	simd.Clear(buffer.Data)
 	var list [maxHeight][]float64
 	sums := scratch.Split(list[:p1-p0], buffer.Data)
 	tiles := func(p, from, to int) []float64 { // of u's panel p

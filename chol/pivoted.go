@@ -17,17 +17,17 @@ import (
 func Pivoted(ctx context.Context, diagonal []float64, column func(dst []float64, j int), maxRank int, tolerance float64) (l *mat.Dense, pivots []int, err error) {
 	n := len(diagonal)
 	left, panels := slices.Clone(diagonal), make([][]float64, simd.Panels(n))
-	next, own := make([]float64, len(panels)*width), []float64(nil)
+	next, squares, own := make([]float64, len(panels)*width), make([]float64, n), []float64(nil)
 	for len(pivots) < min(maxRank, n) {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		j := 0
+		j, most := 0, math.Inf(-1)
 		for i, d := range left {
-			if math.IsNaN(d) || math.IsInf(d, 0) {
+			if !(math.Abs(d) <= math.MaxFloat64) {
 				return nil, nil, &PivotError{i, d}
-			} else if d > left[j] {
-				j = i
+			} else if d > most {
+				j, most = i, d
 			}
 		}
 		if left[j] <= max(tolerance, 0) {
@@ -45,14 +45,13 @@ func Pivoted(ctx context.Context, diagonal []float64, column func(dst []float64,
 		for _, done := range pivots {
 			next[done] = 0
 		}
-		for i := range left {
-			next[i] /= root
-			left[i] -= next[i] * next[i]
-		}
+		simd.Affine(next, next, 1/root, 0)
+		simd.MulQuadratic(squares, next, next, 0, -1, 0)
+		simd.AddScaled(left, squares, 1)
 		next[j], left[j], pivots = root, 0, append(pivots, j)
 		for p, panel := range panels {
-			if len(panel) == cap(panel) { // double, but never past maxRank
-				panel = append(make([]float64, 0, min(2*len(pivots)+30, maxRank, n)*width), panel...)
+			if len(panel) == cap(panel) { // grow fourfold, but never past maxRank
+				panel = append(make([]float64, 0, min(4*len(pivots)+28, maxRank, n)*width), panel...)
 			}
 			panels[p] = append(panel, next[p*width:][:width]...)
 		}

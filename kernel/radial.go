@@ -100,8 +100,7 @@ var (
 func smoothMatern(c2, g0, g1 float64) profile {
 	return func(value, slope, square []float64, factor float64, s *scratch) {
 		decay := s.take(len(value))
-		simd.Sqrt(value, square)
-		simd.Exp(decay, value, -1)
+		simd.RootDecay(decay, value, square)
 		if slope != nil {
 			simd.MulQuadratic(slope, decay, value, factor*g0, factor*g1, 0)
 		}

@@ -15,10 +15,7 @@ func Copy(dst, a *Dense) *Dense {
 	case a.stride == a.cols && dst.stride == a.cols:
 		copy(dst.data, a.data)
 	case a.cols == simd.Width: // a panel: a call for each row would cost more than the copy
-		for i := range a.rows {
-			row := *(*simd.Lanes)(a.data[i*a.stride:])
-			*(*simd.Lanes)(dst.data[i*dst.stride:]) = row
-		}
+		simd.CopyPanel(dst.data, dst.stride, a.data, a.stride, a.rows)
 	default:
 		for i := range a.rows {
 			copy(dst.Row(i), a.Row(i))

@@ -54,7 +54,6 @@ func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, 
 		}
 		return dst
 	}
-	ctx := context.Background()
 	workers := par.Workers(0, 2*float64(a.rows)*float64(a.cols)*float64(cols))
 	rowPanels, colPanels, inner := simd.Panels(a.rows), simd.Panels(cols), simd.Panels(a.cols)*simd.Width
 
@@ -64,19 +63,26 @@ func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, 
 	slice := func(k int) []float64 {
 		return packed.Data[k*colPanels*simd.Width : min(k+depth, inner)*colPanels*simd.Width]
 	}
-	_ = par.For(ctx, workers, ceilDiv(inner, depth), func(i int) { packB(slice(i*depth), b, i*depth, colPanels) })
+	var team par.Team
+	ready := make([]par.Counter, ceilDiv(inner, depth))
 
 	groups := ceilDiv(rowPanels, simd.Group)
 	down := par.Parts(groups, blockPanels/simd.Group, workers)
 	across := min(colPanels, max(ceilDiv(colPanels, blockTiles), ceilDiv(workers, down)))
-	_ = par.For(ctx, workers, down*across, func(t int) {
+	_ = team.Run(context.Background(), workers, len(ready)+down*across, func(t int) {
+		if t < len(ready) {
+			packB(slice(t*depth), b, t*depth, colPanels)
+			team.Publish(&ready[t], 1)
+			return
+		}
+		t -= len(ready)
 		p0, p1 := par.Share(groups, down, t%down)
 		p0, p1 = p0*simd.Group, min(p1*simd.Group, rowPanels)
 		j0, j1 := par.Share(colPanels, across, t/down)
 		sums, part := scratch.Get((p1-p0)*(j1-j0)*simd.TileSize), scratch.Get((p1-p0)*depth*simd.Width)
 		defer sums.Release()
 		defer part.Release()
-		clear(sums.Data)
+		simd.Clear(sums.Data)
 		var lists [2][blockPanels][]float64
 		c := scratch.Split(lists[0][:p1-p0], sums.Data)
 		for k := 0; k < inner; k += depth {
@@ -85,6 +91,7 @@ func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, 
 			packRows(negated, a, k, p0, len(c))
 			simd.Affine(negated, negated, -1, 0)
 			left := scratch.Split(lists[1][:len(c)], negated)
+			team.Await(&ready[k/depth], 1)
 			for j := j0; j < j1; j++ {
 				simd.MulSub(c, j-j0, left, 0, right[j*size:][:size], right[min(j+1, j1-1)*size:])
 			}
@@ -103,7 +110,7 @@ func packRows(dst []float64, m *Dense, k, first, panels int) {
 	for p := range panels {
 		i := (first + p) * simd.Width
 		panel, rows, cols := dst[p*size:][:size], min(simd.Width, m.rows-i), min(size/simd.Width, m.cols-k)
-		if rows*cols < size {
+		if clear(panel[cols*simd.Width:]); rows < simd.Width {
 			clear(panel)
 		}
 		simd.Transpose(panel, simd.Width, m.data[i*m.stride+k:], m.stride, rows, cols)
@@ -115,22 +122,20 @@ func packColumns(dst []float64, m *Dense, k, panels int) {
 	size := len(dst) / panels
 	rows, whole := min(size/simd.Width, m.rows-k), m.cols/simd.Width
 	for p := range panels {
-		if p == whole || rows*simd.Width < size {
-			clear(dst[p*size:][:size])
+		if panel := dst[p*size:][:size]; p < whole {
+			clear(panel[rows*simd.Width:])
+		} else {
+			clear(panel)
 		}
 	}
-	for top := 0; top < rows; top += simd.Width { // a tile at a time, to read and write whole runs
-		for p := range panels {
-			for i := top; i < min(top+simd.Width, rows); i++ {
-				to, from := dst[p*size+i*simd.Width:], m.data[(k+i)*m.stride+p*simd.Width:]
-				if p < whole {
-					column := *(*simd.Lanes)(from)
-					*(*simd.Lanes)(to) = column
-				} else {
-					copy(to, from[:m.cols%simd.Width])
-				}
-			}
+	const run = 32 // rows at a time, whose cache lines serve the next panel too
+	for i := 0; i < rows; i += run {
+		for p := range whole {
+			simd.CopyPanel(dst[p*size+i*simd.Width:], simd.Width, m.data[(k+i)*m.stride+p*simd.Width:], m.stride, min(run, rows-i))
 		}
+	}
+	for i := 0; i < rows && whole < panels; i++ {
+		copy(dst[whole*size+i*simd.Width:], m.Row(k + i)[whole*simd.Width:])
 	}
 }
 

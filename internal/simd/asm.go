@@ -41,6 +41,9 @@ func rotateAsm(dst []float64, src []float64, v *Lanes, turns []float64)
 func transposeAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int)
 
 //go:noescape
+func copyPanelAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int)
+
+//go:noescape
 func distancesAsm(dst []float64, x []float64, stride int, y []float64, s []float64)
 
 //go:noescape

@@ -39,6 +39,14 @@ func MulQuadratic(dst, a, s []float64, c0, c1, c2 float64) {
 	apply(mulQuadratic, dst, a, s, c0, c1, c2)
 }
 
+// Clear is the built-in clear, which for long slices takes an instruction that
+// is slow on some CPUs.
+func Clear(dst []float64) { apply(zero, dst, dst, dst, 0, 0, 0) }
+
+// RootDecay sets root to √x and dst to Exp(-root). Together they keep the divider
+// and the multipliers busy at once. Only one of the two may be x.
+func RootDecay(dst, root, x []float64) { apply(rootExp, dst, x, root, -1, 0, 0) }
+
 type formula int
 
 const ( // in the generator's order
@@ -52,6 +60,8 @@ const ( // in the generator's order
 	addScaled
 	affine
 	mulQuadratic
+	zero
+	rootExp
 )
 
 func apply(f formula, dst, a, b []float64, c0, c1, c2 float64) {
@@ -73,7 +83,9 @@ func apply(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 			tail[0][i], tail[1][i], tail[2][i] = v, a[whole+i], b[whole+i]
 		}
 		applyAsm(f, tail[0][:], tail[1][:], tail[2][:], c0, c1, c2)
-		copy(dst[whole:], tail[0][:])
+		if copy(dst[whole:], tail[0][:]); f == rootExp {
+			copy(b[whole:len(dst)], tail[2][:])
+		}
 	}
 }
 
@@ -82,6 +94,11 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 	switch f {
 	case exp:
 		expGo(dst, a, c0)
+	case rootExp:
+		applyGo(sqrt, b, a, a, 0, 0, 0)
+		expGo(dst, b, c0)
+	case zero:
+		clear(dst)
 	case log1p:
 		for i, x := range a {
 			dst[i] = math.Log1p(min(c0*x, 1e300))

@@ -54,6 +54,10 @@ func transposeAsm(dst []float64, dstStride int, src []float64, srcStride int, ro
 	transposeGo(dst, dstStride, src, srcStride, rows, cols)
 }
 
+func copyPanelAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int) {
+	copyPanelGo(dst, dstStride, src, srcStride, rows)
+}
+
 func distancesAsm(dst []float64, x []float64, stride int, y []float64, s []float64) {
 	distancesGo(dst, x, stride, y, s)
 }

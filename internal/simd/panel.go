@@ -65,20 +65,23 @@ func checkPanels(c [][]float64, ci int, a [][]float64, ai, length int) {
 	}
 }
 
-// mulSubGo takes three rows by two columns at a time, and last two by two: the
-// compiler spills registers with more than six sums.
+// mulSubGo covers a tile with ten pieces of 3×2 and one of 2×2: the compiler
+// spills registers with more than six sums.
 func mulSubGo(c [][]float64, ci int, a [][]float64, ai int, b, _ []float64) {
 	for p := range c {
 		tile, a := c[p][ci:][:TileSize], a[p][ai:][:len(b)]
 		for j := 0; j < Width; j += 2 {
-			sub3x2(tile[j*Width:], a, b[j:])
-			sub3x2(tile[j*Width+3:], a[3:], b[j:])
-			sub2x2(tile[j*Width+6:], a[6:], b[j:])
+			sub3x2(tile[j*Width:], 1, Width, a, b[j:])
+			sub3x2(tile[j*Width+3:], 1, Width, a[3:], b[j:])
 		}
+		sub3x2(tile[6:], Width, 1, b, a[6:])
+		sub3x2(tile[3*Width+6:], Width, 1, b[3:], a[6:])
+		sub2x2(tile[6*Width+6:], a[6:], b[6:])
 	}
 }
 
-func sub3x2(c, a, b []float64) {
+// sub3x2 takes the product of row r of a and row j of b from c[r*down+j*across].
+func sub3x2(c []float64, down, across int, a, b []float64) {
 	var s0, s1, s2, t0, t1, t2 float64
 	for i := 0; i < len(a); i += 4 * Width {
 		u, v := (*[27]float64)(a[i:i+27:i+27]), (*[26]float64)(b[i:i+26:i+26])
@@ -87,7 +90,9 @@ func sub3x2(c, a, b []float64) {
 		s0, s1, s2, t0, t1, t2 = s0+u[16]*v[16], s1+u[17]*v[16], s2+u[18]*v[16], t0+u[16]*v[17], t1+u[17]*v[17], t2+u[18]*v[17]
 		s0, s1, s2, t0, t1, t2 = s0+u[24]*v[24], s1+u[25]*v[24], s2+u[26]*v[24], t0+u[24]*v[25], t1+u[25]*v[25], t2+u[26]*v[25]
 	}
-	c[10], c[9], c[8], c[2], c[1], c[0] = c[10]-t2, c[9]-t1, c[8]-t0, c[2]-s2, c[1]-s1, c[0]-s0
+	c[0], c[down], c[2*down] = c[0]-s0, c[down]-s1, c[2*down]-s2
+	c = c[across:]
+	c[0], c[down], c[2*down] = c[0]-t0, c[down]-t1, c[2*down]-t2
 }
 
 func sub2x2(c, a, b []float64) {

@@ -3764,6 +3764,31 @@ L4:
 L2:
 	RET
 
+TEXT ·copyPanelAsm(SB), 0, $128-72
+	NO_LOCAL_POINTERS
+	MOVD dst_base+0(FP), R0
+	MOVD dstStride+24(FP), R1
+	LSL $3, R1
+	MOVD src_base+32(FP), R2
+	MOVD srcStride+56(FP), R3
+	LSL $3, R3
+	MOVD rows+64(FP), R4
+	CMP $1, R4
+	BLT L2
+L1:
+	PRFM 64(R0), PLDL2KEEP
+	FLDPQ 0(R2), (F0, F1)
+	FSTPQ (F0, F1), 0(R0)
+	FLDPQ 32(R2), (F2, F3)
+	FSTPQ (F2, F3), 32(R0)
+	ADD R3, R2
+	ADD R1, R0
+	ADD $-1, R4
+	CMP $1, R4
+	BGE L1
+L2:
+	RET
+
 TEXT ·distancesAsm(SB), 0, $128-104
 	NO_LOCAL_POINTERS
 	MOVD dst_base+0(FP), R4
@@ -5569,6 +5594,398 @@ L29:
 L30:
 	RET
 L28:
+	CMP $11, R5
+	BGE L31
+	CMP $16, R4
+	BLT L33
+L32:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L32
+L33:
+	RET
+L31:
+	CMP $12, R5
+	BGE L34
+	CMP $16, R4
+	BLT L36
+L35:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
+	WORD $0x6ee1f821 // fsqrt 1, 1, 0
+	WORD $0x6ee1f800 // fsqrt 0, 0, 0
+	WORD $0x6ee1f863 // fsqrt 3, 3, 0
+	WORD $0x6ee1f842 // fsqrt 2, 2, 0
+	WORD $0x6ee1f8a5 // fsqrt 5, 5, 0
+	WORD $0x6ee1f884 // fsqrt 4, 4, 0
+	WORD $0x6ee1f8e7 // fsqrt 7, 7, 0
+	WORD $0x6ee1f8c6 // fsqrt 6, 6, 0
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	WORD $0x6e78dc21 // fmul 1, 1, 24
+	WORD $0x6e78dc00 // fmul 0, 0, 24
+	WORD $0x6e78dc63 // fmul 3, 3, 24
+	WORD $0x6e78dc42 // fmul 2, 2, 24
+	WORD $0x6e78dca5 // fmul 5, 5, 24
+	WORD $0x6e78dc84 // fmul 4, 4, 24
+	WORD $0x6e78dce7 // fmul 7, 7, 24
+	WORD $0x6e78dcc6 // fmul 6, 6, 24
+	ADD $16, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e61f7c1 // fmax 1, 30, 1
+	WORD $0x4e60f7c0 // fmax 0, 30, 0
+	WORD $0x4e63f7c3 // fmax 3, 30, 3
+	WORD $0x4e62f7c2 // fmax 2, 30, 2
+	WORD $0x4e65f7c5 // fmax 5, 30, 5
+	WORD $0x4e64f7c4 // fmax 4, 30, 4
+	WORD $0x4e67f7c7 // fmax 7, 30, 7
+	WORD $0x4e66f7c6 // fmax 6, 30, 6
+	ADD $24, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4ee1f7c1 // fmin 1, 30, 1
+	WORD $0x4ee0f7c0 // fmin 0, 30, 0
+	WORD $0x4ee3f7c3 // fmin 3, 30, 3
+	WORD $0x4ee2f7c2 // fmin 2, 30, 2
+	WORD $0x4ee5f7c5 // fmin 5, 30, 5
+	WORD $0x4ee4f7c4 // fmin 4, 30, 4
+	WORD $0x4ee7f7c7 // fmin 7, 30, 7
+	WORD $0x4ee6f7c6 // fmin 6, 30, 6
+	ADD $32, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7edc29 // fmul 9, 1, 30
+	WORD $0x6e7edc08 // fmul 8, 0, 30
+	WORD $0x6e7edc6b // fmul 11, 3, 30
+	WORD $0x6e7edc4a // fmul 10, 2, 30
+	WORD $0x6e7edcad // fmul 13, 5, 30
+	WORD $0x6e7edc8c // fmul 12, 4, 30
+	WORD $0x6e7edcef // fmul 15, 7, 30
+	WORD $0x6e7edcce // fmul 14, 6, 30
+	ADD $40, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e7ed529 // fadd 9, 9, 30
+	WORD $0x4e7ed508 // fadd 8, 8, 30
+	WORD $0x4e7ed56b // fadd 11, 11, 30
+	WORD $0x4e7ed54a // fadd 10, 10, 30
+	WORD $0x4e7ed5ad // fadd 13, 13, 30
+	WORD $0x4e7ed58c // fadd 12, 12, 30
+	WORD $0x4e7ed5ef // fadd 15, 15, 30
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	WORD $0x4efed531 // fsub 17, 9, 30
+	WORD $0x4efed510 // fsub 16, 8, 30
+	WORD $0x4efed573 // fsub 19, 11, 30
+	WORD $0x4efed552 // fsub 18, 10, 30
+	WORD $0x4efed5b5 // fsub 21, 13, 30
+	WORD $0x4efed594 // fsub 20, 12, 30
+	WORD $0x4efed5f7 // fsub 23, 15, 30
+	WORD $0x4efed5d6 // fsub 22, 14, 30
+	ADD $48, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efece21 // fmls 1, 17, 30
+	WORD $0x4efece00 // fmls 0, 16, 30
+	WORD $0x4efece63 // fmls 3, 19, 30
+	WORD $0x4efece42 // fmls 2, 18, 30
+	WORD $0x4efecea5 // fmls 5, 21, 30
+	WORD $0x4efece84 // fmls 4, 20, 30
+	WORD $0x4efecee7 // fmls 7, 23, 30
+	WORD $0x4efecec6 // fmls 6, 22, 30
+	ADD $56, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4efece21 // fmls 1, 17, 30
+	WORD $0x4efece00 // fmls 0, 16, 30
+	WORD $0x4efece63 // fmls 3, 19, 30
+	WORD $0x4efece42 // fmls 2, 18, 30
+	WORD $0x4efecea5 // fmls 5, 21, 30
+	WORD $0x4efece84 // fmls 4, 20, 30
+	WORD $0x4efecee7 // fmls 7, 23, 30
+	WORD $0x4efecec6 // fmls 6, 22, 30
+	WORD $0x4f745529 // shl 9, 9, 0
+	WORD $0x4f745508 // shl 8, 8, 0
+	WORD $0x4f74556b // shl 11, 11, 0
+	WORD $0x4f74554a // shl 10, 10, 0
+	WORD $0x4f7455ad // shl 13, 13, 0
+	WORD $0x4f74558c // shl 12, 12, 0
+	WORD $0x4f7455ef // shl 15, 15, 0
+	WORD $0x4f7455ce // shl 14, 14, 0
+	ADD $64, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7edc31 // fmul 17, 1, 30
+	WORD $0x6e7edc10 // fmul 16, 0, 30
+	WORD $0x6e7edc73 // fmul 19, 3, 30
+	WORD $0x6e7edc52 // fmul 18, 2, 30
+	WORD $0x6e7edcb5 // fmul 21, 5, 30
+	WORD $0x6e7edc94 // fmul 20, 4, 30
+	WORD $0x6e7edcf7 // fmul 23, 7, 30
+	WORD $0x6e7edcd6 // fmul 22, 6, 30
+	ADD $72, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $80, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $88, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $96, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $104, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $112, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $120, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $128, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $136, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $144, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $152, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $160, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $160, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e61de31 // fmul 17, 17, 1
+	WORD $0x6e60de10 // fmul 16, 16, 0
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e63de73 // fmul 19, 19, 3
+	WORD $0x6e62de52 // fmul 18, 18, 2
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e65deb5 // fmul 21, 21, 5
+	WORD $0x6e64de94 // fmul 20, 20, 4
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e67def7 // fmul 23, 23, 7
+	WORD $0x6e66ded6 // fmul 22, 22, 6
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	WORD $0x6e69de21 // fmul 1, 17, 9
+	WORD $0x6e68de00 // fmul 0, 16, 8
+	WORD $0x6e6bde63 // fmul 3, 19, 11
+	WORD $0x6e6ade42 // fmul 2, 18, 10
+	WORD $0x6e6ddea5 // fmul 5, 21, 13
+	WORD $0x6e6cde84 // fmul 4, 20, 12
+	WORD $0x6e6fdee7 // fmul 7, 23, 15
+	WORD $0x6e6edec6 // fmul 6, 22, 14
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L35
+L36:
+	RET
+L34:
 	RET
 
 TEXT ·peakAsm(SB), 0, $128-8

@@ -52,6 +52,18 @@ func TestArithmeticAtEveryLength(t *testing.T) {
 			check("Affine", func() { Affine(dst, a, 2, 5) }, func(_, a, _ float64) float64 { return 2*a + 5 })
 			check("MulQuadratic", func() { MulQuadratic(dst, a, b, 1, 2, 3) }, func(_, a, b float64) float64 { return a * (1 + 2*b + 3*b*b) })
 			check("Sqrt", func() { Sqrt(dst, a) }, func(_, a, _ float64) float64 { return math.Sqrt(a) })
+			check("Clear", func() { Clear(dst) }, func(_, _, _ float64) float64 { return 0 })
+			check("RootDecay", func() { RootDecay(dst, b, a) }, func(_, a, _ float64) float64 { return math.Exp(-math.Sqrt(a)) })
+			for i := range b {
+				near(t, "RootDecay's root", b[i], math.Sqrt(a[i]), 0)
+				b[i] = float64(i % 3)
+			}
+			wide := random(max(0, n*(Width+3)-3))
+			panel := random(n * Width)
+			CopyPanel(panel, Width, wide, Width+3, n)
+			for i, v := range panel {
+				near(t, "CopyPanel", v, wide[i/Width*(Width+3)+i%Width], 0)
+			}
 			want := 0.0
 			for i := range a {
 				want += a[i] * b[i]

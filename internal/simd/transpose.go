@@ -45,6 +45,27 @@ func transposeGo(dst []float64, dstStride int, src []float64, srcStride, rows, c
 	}
 }
 
+// CopyPanel copies a matrix of eight columns.
+func CopyPanel(dst []float64, dstStride int, src []float64, srcStride, rows int) {
+	for i := 0; i < rows; i += span / Width {
+		to, from, count := dst[i*dstStride:], src[i*srcStride:], min(span/Width, rows-i)
+		checkMatrix(to, count, Width, dstStride)
+		checkMatrix(from, count, Width, srcStride)
+		if useAsm {
+			copyPanelAsm(to, dstStride, from, srcStride, count)
+		} else {
+			copyPanelGo(to, dstStride, from, srcStride, count)
+		}
+	}
+}
+
+func copyPanelGo(dst []float64, dstStride int, src []float64, srcStride, rows int) {
+	for i := range rows {
+		row := *(*Lanes)(src[i*srcStride:])
+		*(*Lanes)(dst[i*dstStride:]) = row
+	}
+}
+
 // checkMatrix panics unless data holds rows×cols numbers at this stride.
 func checkMatrix(data []float64, rows, cols, stride int) {
 	if stride < 0 || int64(rows-1)*int64(stride)+int64(cols) > int64(len(data)) {

@@ -62,7 +62,7 @@ func (d *DensePosterior) covariance(k kernel.Kernel, x *mat.Dense) *mat.Dense {
 		p0, end := max(0, p1-height), min(p1*width, m)
 		buffer := scratch.Get((p1 - p0) * p1 * simd.TileSize)
 		defer buffer.Release()
-		clear(buffer.Data)
+		simd.Clear(buffer.Data)
 		block := scratch.Split(make([][]float64, p1-p0), buffer.Data)
 		for p, panel := range block {
 			i := (p0 + p) * width

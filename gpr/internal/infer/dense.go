@@ -126,8 +126,9 @@ func (d *DensePosterior) Gradient(ctx context.Context, mix []float64) ([]float64
 		defer outer.Release()
 		simd.Affine(own[:end-row], alpha[row:], 0.5, 0)
 		simd.Products(outer.Data, simd.Pairs{X: alpha, Stride: 1, Y: own[:]}, []float64{0})
-		simd.AddScaled(outer.Data, Whole(panel), -0.5)
-		copy(Whole(panel), outer.Data)
+		w := Whole(panel)
+		simd.Affine(w, w, -0.5, 0)
+		simd.AddScaled(w, outer.Data, 1)
 	})
 	return append(grad, d.Noise*trace), err
 }

@@ -27,9 +27,9 @@ func (l lanes) load(d group, from reg) {
 	}
 }
 
-func (l lanes) store(s group) {
+func (l lanes) store(s group, to reg) {
 	for i, v := range s {
-		l.a.store(v, dstAt, i*half)
+		l.a.store(v, to, i*half)
 	}
 }
 
@@ -77,6 +77,8 @@ var formulas = []func(lanes){
 		l.do(horner, g2, g1, c0)
 		l.do(mul, g0, g0, g2)
 	},
+	func(l lanes) { l.do(xor, g0, g0, g0) },
+	func(l lanes) { l.do(sqrt, g0, g0, g0); l.store(g0, bAt); exp(l) },
 }
 
 // exp is 2ⁿ·eʳ with |r| ≤ ln2/2. The power of two is built with a bias of 332
@@ -113,7 +115,7 @@ func log1p(l lanes) {
 	l.do(addInt, g1, g1, l.number(0x1p52))
 	l.do(sub, g1, g1, l.number(0x1p52+1023))
 	l.do(mul, g1, g1, l.number(math.Ln2))
-	l.store(g1)
+	l.store(g1, dstAt)
 	l.do(add, g2, g0, l.number(2))
 	l.do(div, g0, g0, g2)
 	l.do(mul, g1, g0, g0)
@@ -155,7 +157,7 @@ func apply(a *asm) {
 		a.loop(count, 16, func() {
 			l.load(g0, aAt)
 			formula(l)
-			l.store(g0)
+			l.store(g0, dstAt)
 			for _, r := range []reg{dstAt, aAt, bAt} {
 				a.advance(r, 4*half)
 			}

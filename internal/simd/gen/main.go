@@ -124,6 +124,7 @@ var routines = []routine{
 	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec},
 	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate},
 	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose},
+	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel},
 	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }},
 	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }},
 	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments},

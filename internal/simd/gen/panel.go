@@ -333,6 +333,24 @@ func transpose(a *asm) {
 	})
 }
 
+func copyPanel(a *asm) {
+	const dst, dstStride, src, srcStride, rows reg = 0, 1, 2, 3, 4
+	a.get(dst, "dst_base")
+	a.getBytes(dstStride, "dstStride")
+	a.get(src, "src_base")
+	a.getBytes(srcStride, "srcStride")
+	a.get(rows, "rows")
+	a.loop(rows, 1, func() {
+		a.prefetch(dst, column, 2) // the next panel's, if the matrix is wide
+		for h := range 2 {
+			a.load(vec(h), src, h*half)
+			a.store(vec(h), dst, h*half)
+		}
+		a.advanceBy(src, srcStride)
+		a.advanceBy(dst, dstStride)
+	})
+}
+
 func peak(a *asm) {
 	for v := range 14 {
 		a.zero(vec(v))
