@@ -47,7 +47,8 @@ type panelRows struct {
 type Option func(*Factor)
 
 // WithWorkers limits the goroutines that work on the factor and its solves.
-// The default, and the meaning of n < 1, is GOMAXPROCS.
+// The default, and the meaning of n < 1, is one for each CPU. There are never
+// more than GOMAXPROCS.
 func WithWorkers(n int) Option { return func(f *Factor) { f.workers = n } }
 
 // New returns an empty factor, ready for Fill or Refactorize.

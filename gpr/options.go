@@ -13,7 +13,7 @@ import (
 type Option = option.Option
 
 // WithWorkers limits the goroutines that a model uses. The default, and the
-// meaning of n < 1, is GOMAXPROCS.
+// meaning of n < 1, is one for each CPU. There are never more than GOMAXPROCS.
 func WithWorkers(n int) Option {
 	return option.New("WithWorkers", func(s *option.Set) error { s.Workers = n; return nil })
 }

@@ -19,11 +19,12 @@ func Workers(limit int, flops float64) int {
 	if flops *= simd.Slowdown(); flops < 2*flopsPerWorker {
 		return 1
 	}
-	n := int(min(float64(runtime.GOMAXPROCS(0)), flops/flopsPerWorker))
-	if limit > 0 {
-		return min(n, limit)
+	if limit < 1 && Observer != nil {
+		limit = runtime.GOMAXPROCS(0)
+	} else if limit < 1 {
+		limit = runtime.NumCPU() // more would wait on threads that are not running
 	}
-	return n
+	return int(min(float64(min(limit, runtime.GOMAXPROCS(0))), flops/flopsPerWorker))
 }
 
 // Parts returns into how many parts to cut n things, so that none has more than

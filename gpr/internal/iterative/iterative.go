@@ -71,7 +71,7 @@ func (solver Solver) Condition(ctx context.Context, p infer.Problem, _ infer.Pos
 			return nil, &infer.RowError{Row: i, Err: infer.ErrSingular}
 		}
 	}
-	if len(solver.pattern) != n {
+	if !p.Learning || len(solver.pattern) != n { // a finished model is what Load would make
 		if solver.pattern, err = newPattern(ctx, &p); err != nil {
 			return nil, err
 		}
