@@ -7,6 +7,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/gpr/internal/iterative"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/statespace"
 )
 
 // A Solver is a method of inference.
@@ -39,8 +40,11 @@ func (m *Model) solverState() (name string, state []float64) {
 // its columns, warp, limits, kernel, noises and jitter. If the file has rows, it
 // also has all that prepare gives. The state is as the file has it, unchecked.
 var restorers = map[string]func(m *Model, mean infer.Mean, state []float64) (*Model, error){
-	"dense":     stateless(infer.Dense{}),
-	"iterative": stateless(iterative.Solver{}),
+	"exact":      stateless(exact),
+	"dense":      stateless(infer.Dense{}),
+	"statespace": stateless(statespace.Solver{}),
+	"iterative":  stateless(iterative.Solver{}),
+	"sparse":     restoreSparse,
 }
 
 func stateless(s infer.Solver) func(*Model, infer.Mean, []float64) (*Model, error) {

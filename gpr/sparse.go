@@ -37,8 +37,6 @@ func (m *Model) basis() *sparse.Basis {
 	return nil
 }
 
-func init() { restorers[sparse.Name] = restoreSparse }
-
 // restoreSparse sums a file's rows again on its saved points. A file with no rows is a Summary's.
 func restoreSparse(m *Model, mean infer.Mean, state []float64) (*Model, error) {
 	if len(m.y) == 0 {

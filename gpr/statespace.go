@@ -16,12 +16,6 @@ func StateSpace() Solver { return Solver{statespace.Solver{}} }
 // exact is the default solver.
 var exact infer.Solver = cheapest{}
 
-func init() {
-	for _, s := range []infer.Solver{exact, statespace.Solver{}} {
-		restorers[s.Name()] = stateless(s)
-	}
-}
-
 // cheapest gives each problem to the exact solver that suits it.
 type cheapest struct{}
 

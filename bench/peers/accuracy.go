@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/csv"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/krige-go/krige/gpr"
@@ -20,10 +18,8 @@ import (
 )
 
 var (
-	tableFolder = flag.String("data", "", "accuracy: the `folder` of NAME.train.csv and NAME.test.csv")
-	cacheFolder = flag.String("cache", "", "accuracy: a `folder` that keeps the peers' predictions and times")
-	retime      = flag.Bool("retime", false, "accuracy: run scikit-learn again, even if it is in the cache")
-	splitCount  = flag.Int("splits", 3, "accuracy: the `number` of random splits of each table")
+	retime     = flag.Bool("retime", false, "accuracy: run scikit-learn again, even if it is in the cache")
+	splitCount = flag.Int("splits", 3, "accuracy: the `number` of random splits of each table")
 )
 
 func init() { suites["accuracy"] = accuracy }
@@ -191,19 +187,7 @@ func (s split) answerOf(p peer, again bool) (seconds float64, answer []float64) 
 
 // readDataset pools a table's two files, and keeps the share that the first had.
 func readDataset(stem string) dataset {
-	read := func(path string) (rows [][]float64) {
-		file := must(os.Open(path))
-		defer file.Close()
-		for _, record := range must(csv.NewReader(file).ReadAll())[1:] {
-			row := make([]float64, len(record))
-			for j, text := range record {
-				row[j] = must(strconv.ParseFloat(text, 64))
-			}
-			rows = append(rows, row)
-		}
-		return rows
-	}
-	train, test := read(stem+".train.csv"), read(stem+".test.csv")
+	train, test := readRows(stem+".train.csv"), readRows(stem+".test.csv")
 	return dataset{filepath.Base(stem), slices.Concat(train, test), float64(len(train)) / float64(len(train)+len(test))}
 }
 

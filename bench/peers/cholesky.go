@@ -51,12 +51,12 @@ func choleskyRow(t *table, n int, target float64) (ratio, reusedRatio float64, o
 	a := definite(n)
 	j := withArrays(map[string]*mat.Dense{"a": a})
 	fresh, f := timeFactorize(a)
+	share := shareOfPeak(math.Pow(float64(n), 3)/3, fresh)
 	reused := bestTime(func() { check(f.Refactorize(a)) })
 	answer := f.L().Row(n - 1) // depends on every other element
 	openblasPeer, mklPeer := lapackPeers("cholesky.factorize")
 	openblas, mkl := openblasPeer.against(name, answer, j), mklPeer.against(name, answer, j)
 	ratio, reusedRatio = min(openblas, mkl)/fresh, min(openblas, mkl)/reused
-	share := shareOfPeak(math.Pow(float64(n), 3)/3, fresh)
 
 	var outcome, gonumTime, gonumRatio, gonumOutcome string
 	if target > 0 {

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"encoding/csv"
 	"math/rand/v2"
+	"os"
+	"strconv"
 
 	"github.com/krige-go/krige/mat"
 )
@@ -32,4 +36,16 @@ func definite(n int) *mat.Dense {
 func values(m *mat.Dense) []float64 {
 	data, _ := m.Data()
 	return data
+}
+
+// readRows returns the numbers in a CSV file, after its header.
+func readRows(path string) (rows [][]float64) {
+	for _, record := range must(csv.NewReader(bytes.NewReader(must(os.ReadFile(path)))).ReadAll())[1:] {
+		row := make([]float64, len(record))
+		for j, text := range record {
+			row[j] = must(strconv.ParseFloat(text, 64))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

@@ -7,10 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"runtime/metrics"
 	"slices"
-	"time"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/kernel"
@@ -77,22 +74,5 @@ func iterative() {
 			target = times(r.seconds/seconds) + ": " + verdict(r.seconds/seconds, 2, 0)
 		}
 		row(name, seconds, digits(bytes/1e6), ours, target)
-	}
-}
-
-// watch runs work once, and returns its time and the most memory that the process held.
-func watch(work func()) (seconds, bytes float64) {
-	debug.FreeOSMemory()
-	start, done := time.Now(), make(chan float64)
-	go func() { work(); done <- time.Since(start).Seconds() }()
-	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	for {
-		metrics.Read(sample)
-		bytes = max(bytes, float64(sample[0].Value.Uint64()-sample[1].Value.Uint64()))
-		select {
-		case seconds = <-done:
-			return seconds, bytes
-		case <-time.After(20 * time.Millisecond):
-		}
 	}
 }

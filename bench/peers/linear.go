@@ -37,9 +37,9 @@ func linear() {
 			j := withArrays(map[string]*mat.Dense{"a": a, "b": b})
 			var answer []float64
 			ours := bestTime(func() { answer = work.run(dst, a, b, f) })
+			share := shareOfPeak(work.cubes*math.Pow(float64(n), 3), ours)
 			openblasPeer, mklPeer := lapackPeers("linear." + work.name)
 			openblas, mkl := openblasPeer.against(name, answer, j), mklPeer.against(name, answer, j)
-			share := shareOfPeak(work.cubes*math.Pow(float64(n), 3), ours)
 			t.row(name, millis(ours), millis(openblas), millis(mkl),
 				times(openblas/ours), percent(share), verdict(openblas/ours, work.target, share))
 		}

@@ -25,6 +25,9 @@ var (
 	only    = flag.String("only", "", "run only the cases whose name matches this `regexp`")
 	budget  = flag.Duration("time", 200*time.Millisecond, "least time spent on each measurement")
 	backend = flag.String("backend", "", "krige's back `end`; avx2 also holds OpenBLAS to AVX2")
+
+	tableFolder = flag.String("data", "", "the `folder` of CSV tables, for the suites that need them")
+	cacheFolder = flag.String("cache", "", "a `folder` that keeps slow peers' answers and times")
 )
 
 // suites holds each suite by name. A suite's file adds it in an init function.
@@ -58,7 +61,7 @@ func main() {
 		suites[name]()
 	}
 	if !pureGo() {
-		fmt.Printf("\n- FMA peak: %.1f GFLOP/s\n", peak/1e9)
+		fmt.Printf("\n- FMA peak: median %.1f GFLOP/s, highest %.1f\n", peaks[len(peaks)/2]/1e9, slices.Max(peaks)/1e9)
 	}
 	for _, env := range slices.Sorted(maps.Keys(workers)) {
 		fmt.Printf("- Peers in %s: %s\n", env, workers[env].libraries)

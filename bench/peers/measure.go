@@ -5,6 +5,9 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,12 +24,12 @@ const (
 )
 
 var (
-	peak       float64 // FLOP/s of a register-only FMA loop on all cores
-	narrowPeak bool    // the CPU has wider vectors than that loop uses
+	peaks      []float64 // FLOP/s of a register-only FMA loop on all cores, each time that it was measured
+	narrowPeak bool      // the CPU has wider vectors than that loop uses
 )
 
-// measurePeak raises peak to the best of some short trials.
-func measurePeak(trials int) {
+// measurePeak returns the best of some short trials.
+func measurePeak(trials int) (peak float64) {
 	for range trials {
 		var flops atomic.Int64
 		var cores sync.WaitGroup
@@ -45,13 +48,17 @@ func measurePeak(trials int) {
 		cores.Wait()
 		peak = max(peak, float64(flops.Load())/time.Since(start).Seconds())
 	}
+	peaks = append(peaks, peak)
+	slices.Sort(peaks)
+	return peak
 }
 
-// shareOfPeak measures the peak again first, since one that was taken while the
-// machine was busy would flatter every later case.
+// shareOfPeak measures the peak beside each case, since the clock rate wanders. A
+// peak taken while the machine was busy would flatter the case, so it is never
+// taken as less than the run's median.
 func shareOfPeak(flops, seconds float64) float64 {
-	measurePeak(5)
-	return flops / seconds / peak
+	now := measurePeak(5)
+	return flops / seconds / max(now, peaks[len(peaks)/2])
 }
 
 // bestTime returns the seconds that a call takes in the best of at least three
@@ -97,4 +104,23 @@ func agree(what string, ours, theirs []float64) (worst float64) {
 		failed = true
 	}
 	return worst
+}
+
+// watch runs work once, and returns its time and the most memory that the process held.
+func watch(work func()) (seconds, bytes float64) {
+	runtime.GC() // it takes two collections to empty the pools
+	debug.FreeOSMemory()
+	start, done := time.Now(), make(chan float64)
+	go func() { work(); done <- time.Since(start).Seconds() }()
+	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for {
+		metrics.Read(sample)
+		if bytes = max(bytes, float64(sample[0].Value.Uint64()-sample[1].Value.Uint64())); seconds > 0 {
+			return seconds, bytes
+		}
+		select {
+		case seconds = <-done:
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
 }

@@ -63,12 +63,12 @@ func regression() {
 			j.Numbers = map[string]float64{"variance": variance, "noise": noise}
 			j.Text = map[string]string{"work": c.work}
 			ours, fastest := bestTime(c.run), math.Inf(1)
+			target, share := c.targets[min(n/1000, 1)], shareOfPeak(c.flops, ours)
 			cells := []string{name, millis(ours)}
 			for _, p := range peers {
 				seconds := p.against(name, c.answer(), j)
 				fastest, cells = min(fastest, seconds), append(cells, millis(seconds))
 			}
-			target, share := c.targets[min(n/1000, 1)], shareOfPeak(c.flops, ours)
 			outcome := verdict(fastest/ours, target, share)
 			if c.name == "PredictAt" && testing.AllocsPerRun(100, predictAt) > 0 {
 				outcome = "**missed**: it allocates"

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/csv"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/krige-go/krige/gpr"
@@ -57,7 +53,7 @@ func sparseSpeed() {
 		j.Numbers, j.Text = map[string]float64{"variance": variance, "noise": noise}, map[string]string{"work": c.name}
 		var answer []float64
 		ours := bestTime(func() { answer = c.run() })
-		theirs, share := gpytorch.against(c.name, answer, j), shareOfPeak(c.cost*sparseRows*inducingPoints*inducingPoints, ours)
+		share, theirs := shareOfPeak(c.cost*sparseRows*inducingPoints*inducingPoints, ours), gpytorch.against(c.name, answer, j)
 		t.row(c.name, millis(ours), millis(theirs), times(theirs/ours), percent(share), verdict(theirs/ours, 5, share))
 	}
 }
@@ -89,16 +85,4 @@ func sparseError() {
 	model := must(gpr.Fit(context.Background(), x, y[:sparseRows], gpr.WithSolver(gpr.Sparse(inducingPoints))))
 	ours := must(gpr.Score(must(model.Predict(at)), y[sparseRows:]))
 	row("krige", time.Since(start).Seconds(), ours, verdict(theirs.RMSE/ours.RMSE, 1, 0))
-}
-
-// readRows returns the numbers in a CSV file, after its header.
-func readRows(path string) (rows [][]float64) {
-	for _, record := range must(csv.NewReader(bytes.NewReader(must(os.ReadFile(path)))).ReadAll())[1:] {
-		row := make([]float64, len(record))
-		for j, text := range record {
-			row[j] = must(strconv.ParseFloat(text, 64))
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }
