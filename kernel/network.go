@@ -6,28 +6,65 @@ import (
 	"github.com/krige-go/krige/internal/simd"
 )
 
-// A layer returns E[φ(f)φ(g)] for Gaussian f and g with covariance c and
-// variances a and b, and its derivatives in those three.
-type layer func(c, a, b float64) (value, dc, da, db float64)
+// A layer turns c into E[φ(f)φ(g)], for Gaussian f and g with covariance c and
+// variances a and b. If asked, it leaves the derivatives in those three in dc, a
+// and b. It overwrites them in any case.
+type layer func(c, dc, a, b []float64, derive bool, s *scratch)
 
-func reluLayer(c, a, b float64) (value, dc, da, db float64) {
-	norm := math.Sqrt(a) * math.Sqrt(b)
-	if norm == 0 {
-		return 0, 0, 0, 0
+// reluLayer is √(ab)·(sin θ + (π - θ)·cos θ)/2π. Near θ = 0 the sine has few
+// digits, but θ is taken from that same sine, so their errors cancel.
+func reluLayer(c, dc, a, b []float64, derive bool, s *scratch) {
+	const least = 0x1p-1022 // a divisor that makes 0/0 into 0
+	defer s.release(s.used)
+	norm, divisor, across := s.take(len(c)), s.take(len(c)), s.take(len(c))
+	simd.Sqrt(norm, a)
+	simd.Sqrt(divisor, b)
+	simd.Mul(norm, norm, divisor)
+	simd.AtLeast(divisor, norm, least)
+	simd.Div(dc, c, divisor) // cos θ
+	simd.Mul(across, dc, dc)
+	simd.Affine(across, across, -1, 1)
+	simd.AtLeast(across, across, 0)
+	simd.Sqrt(across, across) // sin θ
+	simd.Div(dc, dc, across)
+	simd.Atan(dc, dc)
+	simd.Affine(dc, dc, 0.5/math.Pi, 0.25) // (π - θ)/2π
+	simd.Mul(across, across, norm)
+	simd.Mul(c, c, dc)
+	if simd.AddScaled(c, across, 0.5/math.Pi); !derive {
+		return
 	}
-	cos := c / norm
-	if math.Abs(cos) > 1 {
-		cos = math.Copysign(1, cos)
+	simd.Div(norm, norm, divisor) // 0 at the cusp, and else 1
+	simd.Mul(dc, dc, norm)
+	simd.Affine(across, across, 0.25/math.Pi, 0)
+	for _, v := range [][]float64{a, b} {
+		simd.AtLeast(v, v, least)
+		simd.Div(v, across, v)
 	}
-	dc = 0.25 + math.Asin(cos)*(0.5/math.Pi) // (π - θ)/2π
-	across := norm * math.Sqrt((1-cos)*(1+cos)) * (0.5 / math.Pi)
-	return across + c*dc, dc, across / (2 * a), across / (2 * b)
 }
 
-func erfLayer(c, a, b float64) (value, dc, da, db float64) {
-	root := math.Sqrt(1 + 2*(a+b) + 4*max(0, float64(a*b)-float64(c*c))) // of (1+2a)(1+2b) - 4c²
-	dc = 4 / (math.Pi * root)
-	return 2 / math.Pi * math.Atan(2*c/root), dc, -dc * c / (1 + 2*a), -dc * c / (1 + 2*b)
+// erfLayer is 2/π·atan(c/root), where 4·root² = (1+2a)(1+2b) - 4c².
+func erfLayer(c, dc, a, b []float64, derive bool, s *scratch) {
+	defer s.release(s.used)
+	root, tangent := s.take(len(c)), s.take(len(c))
+	simd.Mul(root, a, b)
+	simd.Mul(dc, c, c)
+	simd.AddScaled(root, dc, -1)
+	simd.AtLeast(root, root, 0)
+	simd.Affine(dc, a, 0.5, 0.25)
+	simd.AddScaled(dc, b, 0.5)
+	simd.AddScaled(root, dc, 1)
+	simd.Sqrt(root, root)
+	simd.Div(tangent, c, root)
+	simd.Atan(c, tangent)
+	if multiply(c, 2/math.Pi); !derive {
+		return
+	}
+	simd.Div(dc, fill(dc, 2/math.Pi), root)
+	for _, v := range [][]float64{a, b} {
+		simd.Affine(v, v, -math.Pi, -math.Pi/2)
+		simd.Div(v, tangent, v)
+	}
 }
 
 // network starts from K = bias + weight·u·v/columns, and applies
@@ -45,85 +82,91 @@ func buildNetwork(f layer) func(*node) (engine, float64) {
 	}
 }
 
-// A point's trace holds, for each layer from the input on, its variance and the
-// derivatives of that in u·u, log weight and log bias.
-const traceStep = 4
-
-// traces returns count traces in scratch, for points laid out as in squares.
-func (k *network) traces(count int, x []float64, stride, step int, t tile) (traces []float64, length int) {
-	length = (k.depth + 1) * traceStep
-	traces, squares := t.take(count*length), t.take(count)
-	k.squares(squares, x, stride, step, t)
-	gain := k.weight / float64(t.columns)
-	for i, square := range squares {
-		a, dSquare, dWeight, dBias := k.bias+gain*square, gain, gain*square, k.bias
-		for l := i * length; l < (i+1)*length; l += traceStep {
-			traces[l], traces[l+1], traces[l+2], traces[l+3] = a, dSquare, dWeight, dBias
-			value, dc, da, db := k.layer(a, a, a)
-			slope := k.weight * (dc + da + db)
-			a, dSquare, dWeight, dBias = k.bias+k.weight*value, slope*dSquare, k.weight*value+slope*dWeight, k.bias+slope*dBias
-		}
-	}
-	return traces, length
-}
-
-// slopes holds the derivatives of a tile's values in u·v, u·u, v·v, log weight and log bias.
+// slopes holds the derivatives of K in u·v, u·u, v·v, log weight and log bias.
 type slopes struct{ uv, uu, vv, weight, bias []float64 }
 
-// forward sets dst to k, and fills d unless it is empty. It takes a layer at a
-// time, so that the processor can overlap the long chains of different pairs.
-func (k *network) forward(dst []float64, d slopes, t tile) {
-	defer t.release(t.used)
+// forward returns K in scratch, with its slopes if asked. A layer needs the
+// variances from the one before, so each result lists the tile's pairs, of which
+// there are t.size() or 0, then each row with itself, then each lane with itself.
+func (k *network) forward(pairs int, derive bool, t tile) (c []float64, d slopes) {
 	width, gain := t.size()/t.rows, k.weight/float64(t.columns)
-	rowTraces, length := k.traces(t.rows, t.X, t.Stride, 1, t)
-	laneTraces, _ := k.traces(width, t.Y, 1, lanes, t)
-	k.products(dst, t)
-	for i := range d.uv {
-		d.uv[i], d.uu[i], d.vv[i], d.weight[i], d.bias[i] = gain, 0, 0, gain*dst[i], k.bias
+	firstLane := pairs + t.rows
+	size := (firstLane + width + 15) &^ 15 // whole steps of the vector routines
+	c, dc, a, b := t.take(size), t.take(size), t.take(size), t.take(size)
+	clear(c[pairs:])
+	k.squares(c[pairs:firstLane], t.X, t.Stride, 1, t)
+	k.squares(c[firstLane:][:width], t.Y, 1, lanes, t)
+	if pairs > 0 {
+		k.products(c[:pairs], t)
 	}
-	simd.Affine(dst, dst, gain, k.bias)
-	for l := 0; l < k.depth*traceStep; l += traceStep {
-		for row := range t.rows {
-			for r := range width {
-				i, a, b := row*width+r, rowTraces[row*length+l:], laneTraces[r*length+l:]
-				value, dc, da, db := k.layer(dst[i], a[0], b[0])
-				value, dc, da, db = k.weight*value, k.weight*dc, k.weight*da, k.weight*db
-				if dst[i] = k.bias + value; d.uv != nil {
-					d.uv[i], d.uu[i], d.vv[i] = dc*d.uv[i], dc*d.uu[i]+da*a[1], dc*d.vv[i]+db*b[1]
-					d.weight[i] = value + dc*d.weight[i] + da*a[2] + db*b[2]
-					d.bias[i] = k.bias + dc*d.bias[i] + da*a[3] + db*b[3]
-				}
+	var atRow, atLane []float64
+	if derive {
+		d, atRow, atLane = slopes{fill(t.take(size), gain), t.zeros(size), t.zeros(size), t.take(size), fill(t.take(size), k.bias)}, t.take(size), t.take(size)
+		fill(d.uu[pairs:firstLane], gain)
+		fill(d.vv[firstLane:], gain)
+		simd.Affine(d.weight, c, gain, 0)
+	}
+	simd.Affine(c, c, gain, k.bias)
+	for range k.depth {
+		t.spread(a, b, c, pairs)
+		k.layer(c, dc, a, b, derive, t.scratch)
+		if derive {
+			simd.Mul(d.uv, d.uv, dc)
+			multiply(d.uv, k.weight)
+			for _, slope := range [][]float64{d.uu, d.vv, d.weight, d.bias} {
+				t.spread(atRow, atLane, slope, pairs)
+				simd.Mul(slope, slope, dc)
+				simd.AddMul(slope, atRow, a)
+				simd.AddMul(slope, atLane, b)
+				multiply(slope, k.weight)
 			}
+			simd.AddScaled(d.weight, c, k.weight)
+			simd.Affine(d.bias, d.bias, 1, k.bias)
 		}
+		simd.Affine(c, c, k.weight, k.bias)
+	}
+	return c, d
+}
+
+// spread gives each entry of v, which is laid out as in forward, the values that
+// v has for its two points.
+func (t tile) spread(atRow, atLane, v []float64, pairs int) {
+	own, origin := v[pairs:], [1]float64{}
+	copy(atRow[pairs:], own)
+	copy(atLane[pairs:], own)
+	repeat(atLane[:pairs], own[t.rows:][:t.size()/t.rows])
+	if t.narrow {
+		copy(atRow[:pairs], own)
+	} else {
+		simd.Products(atRow[:pairs], simd.Pairs{X: own, Stride: 1, Y: ones[:lanes]}, origin[:])
 	}
 }
 
 func (k *network) values(dst []float64, t tile, factor float64) {
-	k.forward(dst, slopes{}, t)
-	multiply(dst, factor)
+	defer t.release(t.used)
+	c, _ := k.forward(t.size(), false, t)
+	simd.Affine(dst, c, factor, 0)
 }
 
 func (k *network) diagonal(dst []float64, t tile) {
 	defer t.release(t.used)
-	traces, length := k.traces(t.rows, t.X, t.Stride, 1, t)
-	for i := range dst {
-		dst[i] = traces[(i+1)*length-traceStep]
-	}
+	c, _ := k.forward(0, false, t)
+	copy(dst, c)
 }
 
 func (k *network) derive(out derivatives, w []float64, t tile, factor float64) float64 {
 	defer t.release(t.used)
-	value, d := t.buffer(), slopes{t.buffer(), t.buffer(), t.buffer(), t.buffer(), t.buffer()}
-	k.forward(value, d, t)
+	n := t.size()
+	c, d := k.forward(n, true, t)
 	if out.params != nil {
-		out.params[k.lengths] += factor * simd.Dot(w, d.weight)
+		out.params[k.lengths] += factor * simd.Dot(w, d.weight[:n])
 		if k.bias != 0 {
-			out.params[k.lengths+1] += factor * simd.Dot(w, d.bias)
+			out.params[k.lengths+1] += factor * simd.Dot(w, d.bias[:n])
 		}
 	}
 	for _, slope := range [][]float64{d.uv, d.uu, d.vv} {
-		simd.Mul(slope, slope, w)
+		simd.Mul(slope[:n], slope, w)
 	}
-	k.chain(out, d.uv, d.uu, d.vv, t, factor)
-	return factor * simd.Dot(w, value)
+	k.chain(out, d.uv[:n], d.uu[:n], d.vv[:n], t, factor)
+	return factor * simd.Dot(w, c[:n])
 }

@@ -206,3 +206,14 @@ func TestWarpKeepsItsRangeAndOrderAtAnyBend(t *testing.T) {
 		}
 	}
 }
+
+// For the points (1, 0) and (cos θ, sin θ), one layer gives (sin θ + (π - θ)·cos θ)/π.
+func TestReLUKeepsItsDigitsAtSmallAngles(t *testing.T) {
+	k := kernel.ReLUNetwork(1, 2, 0)
+	for angle := 3.0; angle > 1e-12; angle /= 3 {
+		sin, cos := math.Sincos(angle)
+		if got, want := k.Eval([]float64{1, 0}, []float64{cos, sin}), (sin+(math.Pi-angle)*cos)/math.Pi; !(math.Abs(got-want) < 5e-16) {
+			t.Errorf("at %v: got %v, want %v", angle, got, want)
+		}
+	}
+}

@@ -53,6 +53,9 @@ func productsAsm(dst []float64, x []float64, stride int, y []float64, s []float6
 func momentsAsm(sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64)
 
 //go:noescape
+func sparseAsm(dst []float64, values []float64, src []float64, program []int, width int)
+
+//go:noescape
 func applyAsm(f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape

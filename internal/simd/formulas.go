@@ -16,6 +16,12 @@ func Log1p(dst, x []float64, scale float64) { apply(log1p, dst, x, x, scale, 0, 
 // SinPi sets dst to sin(π·scale·x).
 func SinPi(dst, x []float64, scale float64) { apply(sinPi, dst, x, x, scale, 0, 0) }
 
+// Atan sets dst to the inverse tangent of x, which may be infinite.
+func Atan(dst, x []float64) { apply(atan, dst, x, x, 0, 0, 0) }
+
+// AtLeast sets dst to max(x, floor).
+func AtLeast(dst, x []float64, floor float64) { apply(atLeast, dst, x, x, floor, 0, 0) }
+
 // Sqrt sets dst to √x.
 func Sqrt(dst, x []float64) { apply(sqrt, dst, x, x, 0, 0, 0) }
 
@@ -62,6 +68,8 @@ const ( // in the generator's order
 	mulQuadratic
 	zero
 	rootExp
+	atLeast
+	atan
 )
 
 func apply(f formula, dst, a, b []float64, c0, c1, c2 float64) {
@@ -108,6 +116,14 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 			t := float64(c0 * x)
 			t -= 2 * math.RoundToEven(t/2)
 			dst[i] = math.Sin(math.Pi * max(min(t, 1-t), -1-t))
+		}
+	case atan:
+		for i, x := range a {
+			dst[i] = math.Atan(x)
+		}
+	case atLeast:
+		for i, x := range a {
+			dst[i] = max(x, c0)
 		}
 	case sqrt:
 		for i, x := range a {

@@ -70,6 +70,10 @@ func momentsAsm(sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []f
 	momentsGo(sum, w, px, ps, py, qx, qs, qy, s)
 }
 
+func sparseAsm(dst []float64, values []float64, src []float64, program []int, width int) {
+	sparseGo(dst, values, src, program, width)
+}
+
 func applyAsm(f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64) {
 	applyGo(f, dst, a, b, c0, c1, c2)
 }

@@ -4274,6 +4274,254 @@ L4:
 	FSTPQ (F16, F17), 32(R6)
 	RET
 
+TEXT ·sparseAsm(SB), 0, $128-104
+	NO_LOCAL_POINTERS
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+48(FP), R1
+	MOVD values_base+24(FP), R2
+	MOVD width+96(FP), R3
+	MOVD width+96(FP), R4
+	LSL $3, R4
+	CMP $32, R3
+	BLT L2
+L1:
+	MOVD R0, R5
+	MOVD program_base+72(FP), R6
+	MOVD program_len+80(FP), R7
+	CMP $1, R7
+	BLT L4
+L3:
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	WORD $0x6e291d29 // eor 9, 9, 9
+	WORD $0x6e281d08 // eor 8, 8, 8
+	WORD $0x6e2b1d6b // eor 11, 11, 11
+	WORD $0x6e2a1d4a // eor 10, 10, 10
+	WORD $0x6e2d1dad // eor 13, 13, 13
+	WORD $0x6e2c1d8c // eor 12, 12, 12
+	WORD $0x6e2f1def // eor 15, 15, 15
+	WORD $0x6e2e1dce // eor 14, 14, 14
+	MOVD 0(R6), R8
+	CMP $1, R8
+	BLT L6
+L5:
+	MOVD 8(R6), R9
+	MOVD 16(R6), R10
+	ADD R1, R9
+	ADD R2, R10
+	ADD $0, R10, R13
+	VLD1R (R13), [V16.D2]
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e70ce61 // fmla 1, 19, 16
+	WORD $0x4e70ce40 // fmla 0, 18, 16
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e70ce63 // fmla 3, 19, 16
+	WORD $0x4e70ce42 // fmla 2, 18, 16
+	FLDPQ 64(R9), (F18, F19)
+	WORD $0x4e70ce65 // fmla 5, 19, 16
+	WORD $0x4e70ce44 // fmla 4, 18, 16
+	FLDPQ 96(R9), (F18, F19)
+	WORD $0x4e70ce67 // fmla 7, 19, 16
+	WORD $0x4e70ce46 // fmla 6, 18, 16
+	FLDPQ 128(R9), (F18, F19)
+	WORD $0x4e70ce69 // fmla 9, 19, 16
+	WORD $0x4e70ce48 // fmla 8, 18, 16
+	FLDPQ 160(R9), (F18, F19)
+	WORD $0x4e70ce6b // fmla 11, 19, 16
+	WORD $0x4e70ce4a // fmla 10, 18, 16
+	FLDPQ 192(R9), (F18, F19)
+	WORD $0x4e70ce6d // fmla 13, 19, 16
+	WORD $0x4e70ce4c // fmla 12, 18, 16
+	FLDPQ 224(R9), (F18, F19)
+	WORD $0x4e70ce6f // fmla 15, 19, 16
+	WORD $0x4e70ce4e // fmla 14, 18, 16
+	ADD $16, R6
+	ADD $-2, R7
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L5
+L6:
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	FSTPQ (F4, F5), 64(R5)
+	FSTPQ (F6, F7), 96(R5)
+	FSTPQ (F8, F9), 128(R5)
+	FSTPQ (F10, F11), 160(R5)
+	FSTPQ (F12, F13), 192(R5)
+	FSTPQ (F14, F15), 224(R5)
+	ADD $8, R6
+	ADD R4, R5
+	ADD $-1, R7
+	CMP $1, R7
+	BGE L3
+L4:
+	ADD $256, R0
+	ADD $256, R1
+	ADD $-32, R3
+	CMP $32, R3
+	BGE L1
+L2:
+	CMP $16, R3
+	BLT L8
+L7:
+	MOVD R0, R5
+	MOVD program_base+72(FP), R6
+	MOVD program_len+80(FP), R7
+	CMP $1, R7
+	BLT L10
+L9:
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	MOVD 0(R6), R8
+	CMP $1, R8
+	BLT L12
+L11:
+	MOVD 8(R6), R9
+	MOVD 16(R6), R10
+	ADD R1, R9
+	ADD R2, R10
+	ADD $0, R10, R13
+	VLD1R (R13), [V16.D2]
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e70ce61 // fmla 1, 19, 16
+	WORD $0x4e70ce40 // fmla 0, 18, 16
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e70ce63 // fmla 3, 19, 16
+	WORD $0x4e70ce42 // fmla 2, 18, 16
+	FLDPQ 64(R9), (F18, F19)
+	WORD $0x4e70ce65 // fmla 5, 19, 16
+	WORD $0x4e70ce44 // fmla 4, 18, 16
+	FLDPQ 96(R9), (F18, F19)
+	WORD $0x4e70ce67 // fmla 7, 19, 16
+	WORD $0x4e70ce46 // fmla 6, 18, 16
+	ADD $16, R6
+	ADD $-2, R7
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L11
+L12:
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	FSTPQ (F4, F5), 64(R5)
+	FSTPQ (F6, F7), 96(R5)
+	ADD $8, R6
+	ADD R4, R5
+	ADD $-1, R7
+	CMP $1, R7
+	BGE L9
+L10:
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-16, R3
+	CMP $16, R3
+	BGE L7
+L8:
+	CMP $8, R3
+	BLT L14
+L13:
+	MOVD R0, R5
+	MOVD program_base+72(FP), R6
+	MOVD program_len+80(FP), R7
+	CMP $1, R7
+	BLT L16
+L15:
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	MOVD 0(R6), R8
+	CMP $1, R8
+	BLT L18
+L17:
+	MOVD 8(R6), R9
+	MOVD 16(R6), R10
+	ADD R1, R9
+	ADD R2, R10
+	ADD $0, R10, R13
+	VLD1R (R13), [V16.D2]
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e70ce61 // fmla 1, 19, 16
+	WORD $0x4e70ce40 // fmla 0, 18, 16
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e70ce63 // fmla 3, 19, 16
+	WORD $0x4e70ce42 // fmla 2, 18, 16
+	ADD $16, R6
+	ADD $-2, R7
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L17
+L18:
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R6
+	ADD R4, R5
+	ADD $-1, R7
+	CMP $1, R7
+	BGE L15
+L16:
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-8, R3
+	CMP $8, R3
+	BGE L13
+L14:
+	CMP $4, R3
+	BLT L20
+L19:
+	MOVD R0, R5
+	MOVD program_base+72(FP), R6
+	MOVD program_len+80(FP), R7
+	CMP $1, R7
+	BLT L22
+L21:
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	MOVD 0(R6), R8
+	CMP $1, R8
+	BLT L24
+L23:
+	MOVD 8(R6), R9
+	MOVD 16(R6), R10
+	ADD R1, R9
+	ADD R2, R10
+	ADD $0, R10, R13
+	VLD1R (R13), [V16.D2]
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e70ce61 // fmla 1, 19, 16
+	WORD $0x4e70ce40 // fmla 0, 18, 16
+	ADD $16, R6
+	ADD $-2, R7
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L23
+L24:
+	FSTPQ (F0, F1), 0(R5)
+	ADD $8, R6
+	ADD R4, R5
+	ADD $-1, R7
+	CMP $1, R7
+	BGE L21
+L22:
+	ADD $32, R0
+	ADD $32, R1
+	ADD $-4, R3
+	CMP $4, R3
+	BGE L19
+L20:
+	RET
+
 TEXT ·applyAsm(SB), 0, $128-104
 	NO_LOCAL_POINTERS
 	MOVD dst_base+8(FP), R0
@@ -5986,6 +6234,598 @@ L35:
 L36:
 	RET
 L34:
+	CMP $13, R5
+	BGE L37
+	CMP $16, R4
+	BLT L39
+L38:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
+	WORD $0x4e61f701 // fmax 1, 24, 1
+	WORD $0x4e60f700 // fmax 0, 24, 0
+	WORD $0x4e63f703 // fmax 3, 24, 3
+	WORD $0x4e62f702 // fmax 2, 24, 2
+	WORD $0x4e65f705 // fmax 5, 24, 5
+	WORD $0x4e64f704 // fmax 4, 24, 4
+	WORD $0x4e67f707 // fmax 7, 24, 7
+	WORD $0x4e66f706 // fmax 6, 24, 6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L38
+L39:
+	RET
+L37:
+	CMP $14, R5
+	BGE L40
+	CMP $16, R4
+	BLT L42
+L41:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
+	ADD $408, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e61f7c1 // fmax 1, 30, 1
+	WORD $0x4e60f7c0 // fmax 0, 30, 0
+	WORD $0x4e63f7c3 // fmax 3, 30, 3
+	WORD $0x4e62f7c2 // fmax 2, 30, 2
+	WORD $0x4e65f7c5 // fmax 5, 30, 5
+	WORD $0x4e64f7c4 // fmax 4, 30, 4
+	WORD $0x4e67f7c7 // fmax 7, 30, 7
+	WORD $0x4e66f7c6 // fmax 6, 30, 6
+	ADD $416, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4ee1f7c1 // fmin 1, 30, 1
+	WORD $0x4ee0f7c0 // fmin 0, 30, 0
+	WORD $0x4ee3f7c3 // fmin 3, 30, 3
+	WORD $0x4ee2f7c2 // fmin 2, 30, 2
+	WORD $0x4ee5f7c5 // fmin 5, 30, 5
+	WORD $0x4ee4f7c4 // fmin 4, 30, 4
+	WORD $0x4ee7f7c7 // fmin 7, 30, 7
+	WORD $0x4ee6f7c6 // fmin 6, 30, 6
+	ADD $424, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7edc29 // fmul 9, 1, 30
+	WORD $0x6e7edc08 // fmul 8, 0, 30
+	WORD $0x6e7edc6b // fmul 11, 3, 30
+	WORD $0x6e7edc4a // fmul 10, 2, 30
+	WORD $0x6e7edcad // fmul 13, 5, 30
+	WORD $0x6e7edc8c // fmul 12, 4, 30
+	WORD $0x6e7edcef // fmul 15, 7, 30
+	WORD $0x6e7edcce // fmul 14, 6, 30
+	ADD $312, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e69f7c9 // fmax 9, 30, 9
+	WORD $0x4e68f7c8 // fmax 8, 30, 8
+	WORD $0x4e6bf7cb // fmax 11, 30, 11
+	WORD $0x4e6af7ca // fmax 10, 30, 10
+	WORD $0x4e6df7cd // fmax 13, 30, 13
+	WORD $0x4e6cf7cc // fmax 12, 30, 12
+	WORD $0x4e6ff7cf // fmax 15, 30, 15
+	WORD $0x4e6ef7ce // fmax 14, 30, 14
+	ADD $0, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4ee9f7c9 // fmin 9, 30, 9
+	WORD $0x4ee8f7c8 // fmin 8, 30, 8
+	WORD $0x4eebf7cb // fmin 11, 30, 11
+	WORD $0x4eeaf7ca // fmin 10, 30, 10
+	WORD $0x4eedf7cd // fmin 13, 30, 13
+	WORD $0x4eecf7cc // fmin 12, 30, 12
+	WORD $0x4eeff7cf // fmin 15, 30, 15
+	WORD $0x4eeef7ce // fmin 14, 30, 14
+	WORD $0x4e618929 // frintn 9, 9, 0
+	WORD $0x4e618908 // frintn 8, 8, 0
+	WORD $0x4e61896b // frintn 11, 11, 0
+	WORD $0x4e61894a // frintn 10, 10, 0
+	WORD $0x4e6189ad // frintn 13, 13, 0
+	WORD $0x4e61898c // frintn 12, 12, 0
+	WORD $0x4e6189ef // frintn 15, 15, 0
+	WORD $0x4e6189ce // frintn 14, 14, 0
+	ADD $432, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7edc31 // fmul 17, 1, 30
+	WORD $0x6e7edc10 // fmul 16, 0, 30
+	WORD $0x6e7edc73 // fmul 19, 3, 30
+	WORD $0x6e7edc52 // fmul 18, 2, 30
+	WORD $0x6e7edcb5 // fmul 21, 5, 30
+	WORD $0x6e7edc94 // fmul 20, 4, 30
+	WORD $0x6e7edcf7 // fmul 23, 7, 30
+	WORD $0x6e7edcd6 // fmul 22, 6, 30
+	ADD $312, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e71f7d1 // fmax 17, 30, 17
+	WORD $0x4e70f7d0 // fmax 16, 30, 16
+	WORD $0x4e73f7d3 // fmax 19, 30, 19
+	WORD $0x4e72f7d2 // fmax 18, 30, 18
+	WORD $0x4e75f7d5 // fmax 21, 30, 21
+	WORD $0x4e74f7d4 // fmax 20, 30, 20
+	WORD $0x4e77f7d7 // fmax 23, 30, 23
+	WORD $0x4e76f7d6 // fmax 22, 30, 22
+	ADD $0, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4ef1f7d1 // fmin 17, 30, 17
+	WORD $0x4ef0f7d0 // fmin 16, 30, 16
+	WORD $0x4ef3f7d3 // fmin 19, 30, 19
+	WORD $0x4ef2f7d2 // fmin 18, 30, 18
+	WORD $0x4ef5f7d5 // fmin 21, 30, 21
+	WORD $0x4ef4f7d4 // fmin 20, 30, 20
+	WORD $0x4ef7f7d7 // fmin 23, 30, 23
+	WORD $0x4ef6f7d6 // fmin 22, 30, 22
+	WORD $0x4e618a31 // frintn 17, 17, 0
+	WORD $0x4e618a10 // frintn 16, 16, 0
+	WORD $0x4e618a73 // frintn 19, 19, 0
+	WORD $0x4e618a52 // frintn 18, 18, 0
+	WORD $0x4e618ab5 // frintn 21, 21, 0
+	WORD $0x4e618a94 // frintn 20, 20, 0
+	WORD $0x4e618af7 // frintn 23, 23, 0
+	WORD $0x4e618ad6 // frintn 22, 22, 0
+	WORD $0x4e69d631 // fadd 17, 17, 9
+	WORD $0x4e68d610 // fadd 16, 16, 8
+	WORD $0x4e6bd673 // fadd 19, 19, 11
+	WORD $0x4e6ad652 // fadd 18, 18, 10
+	WORD $0x4e6dd6b5 // fadd 21, 21, 13
+	WORD $0x4e6cd694 // fadd 20, 20, 12
+	WORD $0x4e6fd6f7 // fadd 23, 23, 15
+	WORD $0x4e6ed6d6 // fadd 22, 22, 14
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F18, F19), 32(R0)
+	FSTPQ (F20, F21), 64(R0)
+	FSTPQ (F22, F23), 96(R0)
+	WORD $0x4ee9d631 // fsub 17, 17, 9
+	WORD $0x4ee8d610 // fsub 16, 16, 8
+	WORD $0x4eebd673 // fsub 19, 19, 11
+	WORD $0x4eead652 // fsub 18, 18, 10
+	WORD $0x4eedd6b5 // fsub 21, 21, 13
+	WORD $0x4eecd694 // fsub 20, 20, 12
+	WORD $0x4eefd6f7 // fsub 23, 23, 15
+	WORD $0x4eeed6d6 // fsub 22, 22, 14
+	WORD $0x6e71de31 // fmul 17, 17, 17
+	WORD $0x6e70de10 // fmul 16, 16, 16
+	WORD $0x6e73de73 // fmul 19, 19, 19
+	WORD $0x6e72de52 // fmul 18, 18, 18
+	WORD $0x6e75deb5 // fmul 21, 21, 21
+	WORD $0x6e74de94 // fmul 20, 20, 20
+	WORD $0x6e77def7 // fmul 23, 23, 23
+	WORD $0x6e76ded6 // fmul 22, 22, 22
+	ADD $0, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4ef1d7d1 // fsub 17, 30, 17
+	WORD $0x4ef0d7d0 // fsub 16, 30, 16
+	WORD $0x4ef3d7d3 // fsub 19, 30, 19
+	WORD $0x4ef2d7d2 // fsub 18, 30, 18
+	WORD $0x4ef5d7d5 // fsub 21, 30, 21
+	WORD $0x4ef4d7d4 // fsub 20, 30, 20
+	WORD $0x4ef7d7d7 // fsub 23, 30, 23
+	WORD $0x4ef6d7d6 // fsub 22, 30, 22
+	WORD $0x6e71dc3f // fmul 31, 1, 17
+	WORD $0x6e70dc1e // fmul 30, 0, 16
+	WORD $0x4e69cc31 // fmla 17, 1, 9
+	WORD $0x4e68cc10 // fmla 16, 0, 8
+	WORD $0x4ee9d7e1 // fsub 1, 31, 9
+	WORD $0x4ee8d7c0 // fsub 0, 30, 8
+	WORD $0x6e73dc7f // fmul 31, 3, 19
+	WORD $0x6e72dc5e // fmul 30, 2, 18
+	WORD $0x4e6bcc73 // fmla 19, 3, 11
+	WORD $0x4e6acc52 // fmla 18, 2, 10
+	WORD $0x4eebd7e3 // fsub 3, 31, 11
+	WORD $0x4eead7c2 // fsub 2, 30, 10
+	WORD $0x6e75dcbf // fmul 31, 5, 21
+	WORD $0x6e74dc9e // fmul 30, 4, 20
+	WORD $0x4e6dccb5 // fmla 21, 5, 13
+	WORD $0x4e6ccc94 // fmla 20, 4, 12
+	WORD $0x4eedd7e5 // fsub 5, 31, 13
+	WORD $0x4eecd7c4 // fsub 4, 30, 12
+	WORD $0x6e77dcff // fmul 31, 7, 23
+	WORD $0x6e76dcde // fmul 30, 6, 22
+	WORD $0x4e6fccf7 // fmla 23, 7, 15
+	WORD $0x4e6eccd6 // fmla 22, 6, 14
+	WORD $0x4eefd7e7 // fsub 7, 31, 15
+	WORD $0x4eeed7c6 // fsub 6, 30, 14
+	WORD $0x6e71fc21 // fdiv 1, 1, 17
+	WORD $0x6e70fc00 // fdiv 0, 0, 16
+	WORD $0x6e73fc63 // fdiv 3, 3, 19
+	WORD $0x6e72fc42 // fdiv 2, 2, 18
+	WORD $0x6e75fca5 // fdiv 5, 5, 21
+	WORD $0x6e74fc84 // fdiv 4, 4, 20
+	WORD $0x6e77fce7 // fdiv 7, 7, 23
+	WORD $0x6e76fcc6 // fdiv 6, 6, 22
+	WORD $0x6e61dc29 // fmul 9, 1, 1
+	WORD $0x6e60dc08 // fmul 8, 0, 0
+	WORD $0x6e63dc6b // fmul 11, 3, 3
+	WORD $0x6e62dc4a // fmul 10, 2, 2
+	WORD $0x6e65dcad // fmul 13, 5, 5
+	WORD $0x6e64dc8c // fmul 12, 4, 4
+	WORD $0x6e67dcef // fmul 15, 7, 7
+	WORD $0x6e66dcce // fmul 14, 6, 6
+	ADD $440, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e7edd31 // fmul 17, 9, 30
+	WORD $0x6e7edd10 // fmul 16, 8, 30
+	WORD $0x6e7edd73 // fmul 19, 11, 30
+	WORD $0x6e7edd52 // fmul 18, 10, 30
+	WORD $0x6e7eddb5 // fmul 21, 13, 30
+	WORD $0x6e7edd94 // fmul 20, 12, 30
+	WORD $0x6e7eddf7 // fmul 23, 15, 30
+	WORD $0x6e7eddd6 // fmul 22, 14, 30
+	ADD $448, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $456, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $464, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $472, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $480, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $488, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $496, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $504, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $512, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $520, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $528, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $536, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $544, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $552, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $560, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $568, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $576, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $584, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	ADD $0, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e7ed631 // fadd 17, 17, 30
+	WORD $0x4e7ed610 // fadd 16, 16, 30
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e7ed673 // fadd 19, 19, 30
+	WORD $0x4e7ed652 // fadd 18, 18, 30
+	WORD $0x6e6ddeb5 // fmul 21, 21, 13
+	WORD $0x6e6cde94 // fmul 20, 20, 12
+	WORD $0x4e7ed6b5 // fadd 21, 21, 30
+	WORD $0x4e7ed694 // fadd 20, 20, 30
+	WORD $0x6e6fdef7 // fmul 23, 23, 15
+	WORD $0x6e6eded6 // fmul 22, 22, 14
+	WORD $0x4e7ed6f7 // fadd 23, 23, 30
+	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	WORD $0x6e71dc21 // fmul 1, 1, 17
+	WORD $0x6e70dc00 // fmul 0, 0, 16
+	WORD $0x6e73dc63 // fmul 3, 3, 19
+	WORD $0x6e72dc42 // fmul 2, 2, 18
+	WORD $0x6e75dca5 // fmul 5, 5, 21
+	WORD $0x6e74dc84 // fmul 4, 4, 20
+	WORD $0x6e77dce7 // fmul 7, 7, 23
+	WORD $0x6e76dcc6 // fmul 6, 6, 22
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 32(R0), (F10, F11)
+	FLDPQ 64(R0), (F12, F13)
+	FLDPQ 96(R0), (F14, F15)
+	ADD $592, R3, R13
+	VLD1R (R13), [V30.D2]
+	WORD $0x4e7ecd21 // fmla 1, 9, 30
+	WORD $0x4e7ecd00 // fmla 0, 8, 30
+	WORD $0x4e7ecd63 // fmla 3, 11, 30
+	WORD $0x4e7ecd42 // fmla 2, 10, 30
+	WORD $0x4e7ecda5 // fmla 5, 13, 30
+	WORD $0x4e7ecd84 // fmla 4, 12, 30
+	WORD $0x4e7ecde7 // fmla 7, 15, 30
+	WORD $0x4e7ecdc6 // fmla 6, 14, 30
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L41
+L42:
+	RET
+L40:
 	RET
 
 TEXT ·peakAsm(SB), 0, $128-8
@@ -6103,4 +6943,28 @@ DATA constants<>+376(SB)/8, $0xbfe32d2cce62bd85
 DATA constants<>+384(SB)/8, $0x400466bc6775aae1
 DATA constants<>+392(SB)/8, $0xc014abbce625be52
 DATA constants<>+400(SB)/8, $0x400921fb54442d18
-GLOBL constants<>(SB), RODATA|NOPTR, $408
+DATA constants<>+408(SB)/8, $0xd4b249ad2594c37d
+DATA constants<>+416(SB)/8, $0x54b249ad2594c37d
+DATA constants<>+424(SB)/8, $0x3ff3504f333f9de6
+DATA constants<>+432(SB)/8, $0x3fca827999fcef33
+DATA constants<>+440(SB)/8, $0xbf9a41a41a41a419
+DATA constants<>+448(SB)/8, $0x3f9bacf914c1bacf
+DATA constants<>+456(SB)/8, $0xbf9d41d41d41d41d
+DATA constants<>+464(SB)/8, $0x3f9f07c1f07c1f08
+DATA constants<>+472(SB)/8, $0xbfa0842108421084
+DATA constants<>+480(SB)/8, $0x3fa1a7b9611a7b96
+DATA constants<>+488(SB)/8, $0xbfa2f684bda12f68
+DATA constants<>+496(SB)/8, $0x3fa47ae147ae147a
+DATA constants<>+504(SB)/8, $0xbfa642c8590b2163
+DATA constants<>+512(SB)/8, $0x3fa8618618618618
+DATA constants<>+520(SB)/8, $0xbfaaf286bca1af28
+DATA constants<>+528(SB)/8, $0x3fae1e1e1e1e1e1e
+DATA constants<>+536(SB)/8, $0xbfb1111111111111
+DATA constants<>+544(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+552(SB)/8, $0xbfb745d1745d1746
+DATA constants<>+560(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+568(SB)/8, $0xbfc2492492492492
+DATA constants<>+576(SB)/8, $0x3fc9999999999999
+DATA constants<>+584(SB)/8, $0xbfd5555555555555
+DATA constants<>+592(SB)/8, $0x3fe921fb54442d18
+GLOBL constants<>(SB), RODATA|NOPTR, $600

@@ -52,6 +52,7 @@ func TestArithmeticAtEveryLength(t *testing.T) {
 			check("Affine", func() { Affine(dst, a, 2, 5) }, func(_, a, _ float64) float64 { return 2*a + 5 })
 			check("MulQuadratic", func() { MulQuadratic(dst, a, b, 1, 2, 3) }, func(_, a, b float64) float64 { return a * (1 + 2*b + 3*b*b) })
 			check("Sqrt", func() { Sqrt(dst, a) }, func(_, a, _ float64) float64 { return math.Sqrt(a) })
+			check("AtLeast", func() { AtLeast(dst, a, 0.5) }, func(_, a, _ float64) float64 { return max(a, 0.5) })
 			check("Clear", func() { Clear(dst) }, func(_, _, _ float64) float64 { return 0 })
 			check("RootDecay", func() { RootDecay(dst, b, a) }, func(_, a, _ float64) float64 { return math.Exp(-math.Sqrt(a)) })
 			for i := range b {
@@ -81,6 +82,11 @@ func TestFunctionsMatchPackageMath(t *testing.T) {
 			for i := range x {
 				near(t, "Exp", got[i], math.Exp(scale*x[i]), 7e-16*got[i])
 			}
+			Affine(got, x, scale, 0)
+			Atan(got, got)
+			for i := range x {
+				near(t, "Atan", got[i], math.Atan(scale*x[i]), 5e-16*math.Abs(got[i]))
+			}
 			SinPi(got, x, scale)
 			for i := range x {
 				near(t, "SinPi", got[i], math.Sin(math.Pi*math.Remainder(scale*x[i], 2)), 1e-15*min(1, 4*math.Abs(scale*x[i])))
@@ -97,7 +103,9 @@ func TestFunctionsMatchPackageMath(t *testing.T) {
 		Exp(got[:7], []float64{-1e10, -inf, nan, 0, -231, 1e10, inf}, 1)
 		SinPi(got[7:10], []float64{1e17, 3, nan}, 1)
 		Log1p(got[10:12], []float64{0, nan}, 1)
-		for i, want := range []float64{0, 0, nan, 1, 0, inf, inf, 0, 0, nan, 0, nan} {
+		Atan(got[12:18], []float64{0, 1, inf, -1e300, 1e-300, nan})
+		AtLeast(got[18:19], []float64{nan}, 0)
+		for i, want := range []float64{0, 0, nan, 1, 0, inf, inf, 0, 0, nan, 0, nan, 0, math.Pi / 4, math.Pi / 2, -math.Pi / 2, 1e-300, nan, nan} {
 			near(t, "special value", got[i], want, 0)
 		}
 	})
@@ -211,6 +219,23 @@ func TestTransposeWritesOnlyItsMatrix(t *testing.T) {
 				if Transpose(dst, rows+2, src, cols+1, rows, cols); !slices.Equal(dst, want) {
 					t.Fatalf("%d×%d differs", rows, cols)
 				}
+			}
+		}
+	})
+}
+
+func TestSparseProductAtEveryWidth(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		rows := [][]Entry{{{0, 4}, {2, 1}, {1, 1}}, {}, {{2, 0}}}
+		for width := 4; width <= 100; width += 4 {
+			dst, values, src := random(3*width), random(5), random(3*width)
+			NewSparse(rows, width).Mul(dst, values, src)
+			for i, got := range dst {
+				want := 0.0
+				for _, e := range rows[i/width] {
+					want += values[e.Value] * src[e.Column*width+i%width]
+				}
+				near(t, "Mul", got, want, 1e-14)
 			}
 		}
 	})

@@ -29,6 +29,19 @@ func Transpose(dst []float64, dstStride int, src []float64, srcStride, rows, col
 	}
 }
 
+// Mirror copies the lower triangle of an n×n matrix to its upper one.
+func Mirror(data []float64, stride, n int) {
+	for first := 0; first < n; first += Width {
+		end := min(first+Width, n)
+		Transpose(data[first:], stride, data[first*stride:], stride, end-first, first)
+		for i := first; i < end; i++ {
+			for j := first; j < i; j++ {
+				data[j*stride+i] = data[i*stride+j]
+			}
+		}
+	}
+}
+
 func transposeGo(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
 	i := 0
 	for ; i+4 <= rows; i += 4 {

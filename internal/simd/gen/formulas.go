@@ -12,6 +12,8 @@ var (
 
 const dstAt, aAt, bAt, tableAt reg = 0, 1, 2, 3
 
+const spare vec = 15 // in no group
+
 // lanes writes a formula on groups.
 type lanes struct{ a *asm }
 
@@ -35,8 +37,8 @@ func (l lanes) store(s group, to reg) {
 
 // bits returns a constant, which lasts until the next one.
 func (l lanes) bits(b uint64) group {
-	l.a.splat(15, tableAt, l.a.constant(b))
-	return group{15, 15, 15, 15}
+	l.a.splat(spare, tableAt, l.a.constant(b))
+	return group{spare, spare, spare, spare}
 }
 
 func (l lanes) number(x float64) group { return l.bits(math.Float64bits(x)) }
@@ -79,6 +81,8 @@ var formulas = []func(lanes){
 	},
 	func(l lanes) { l.do(xor, g0, g0, g0) },
 	func(l lanes) { l.do(sqrt, g0, g0, g0); l.store(g0, bAt); exp(l) },
+	func(l lanes) { l.do(larger, g0, c0, g0) },
+	atan,
 }
 
 // exp is 2ⁿ·eʳ with |r| ≤ ln2/2. The power of two is built with a bias of 332
@@ -137,6 +141,39 @@ func sinPi(l lanes) {
 	l.do(mul, g1, g0, g0)
 	l.polynomial(g2, g1, series(11, math.Pi, func(i float64) float64 { return -math.Pi * math.Pi / (2 * i * (2*i + 1)) }))
 	l.do(mul, g0, g0, g2)
+}
+
+// atan turns the point (1, x) by the multiple of π/4 that brings it nearest the
+// axis, and sums the series of what is left, which is at most tan(π/8).
+func atan(l lanes) {
+	clamp := func(d group, limit float64) {
+		l.do(larger, d, l.number(-limit), d)
+		l.do(lesser, d, l.number(limit), d)
+	}
+	signBeyond := func(d group, edge float64) { // or else 0
+		l.do(mul, d, g0, l.number(0.5/edge))
+		clamp(d, 1)
+		l.do(round, d, d, d)
+	}
+	clamp(g0, 1e100)
+	signBeyond(g1, math.Sqrt2-1) // the turn's sine, in proportion
+	signBeyond(g2, math.Sqrt2+1)
+	l.do(add, g2, g2, g1)
+	l.store(g2, dstAt) // the multiple
+	l.do(sub, g2, g2, g1)
+	l.do(mul, g2, g2, g2)
+	l.do(sub, g2, l.number(1), g2) // its cosine
+	for i, x := range g0 {
+		l.a.do(mul, spare, x, g2[i])
+		l.a.do(addMul, g2[i], x, g1[i])
+		l.a.do(sub, x, spare, g1[i])
+	}
+	l.do(div, g0, g0, g2)
+	l.do(mul, g1, g0, g0)
+	l.polynomial(g2, g1, series(20, 1, func(i float64) float64 { return (1 - 2*i) / (2*i + 1) }))
+	l.do(mul, g0, g0, g2)
+	l.load(g1, dstAt)
+	l.do(addMul, g0, g1, l.number(math.Pi/4))
 }
 
 func apply(a *asm) {

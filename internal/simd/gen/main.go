@@ -128,6 +128,7 @@ var routines = []routine{
 	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }},
 	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }},
 	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments},
+	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse},
 	{"apply", "f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64", apply},
 	{"peak", "rounds int", peak},
 }
