@@ -44,7 +44,7 @@ func (m *Model) AppendWithNoise(x *mat.Dense, y, variances []float64) (*Model, e
 
 func (m *Model) needRows(call string) error {
 	if len(m.y) == 0 {
-		return fmt.Errorf("gpr: %s needs the model's rows, and a sparse model built from a stream keeps none", call)
+		return fmt.Errorf("gpr: %s needs the model's rows, and a model from a Summary keeps none", call)
 	}
 	return nil
 }
@@ -88,10 +88,10 @@ func (m Model) on(inputs, y, noises []float64) (*Model, error) {
 // extend solves m, given the solution for its first n rows.
 func (m *Model) extend(first infer.Posterior, n int) (*Model, error) {
 	dense, ok := first.(*infer.DensePosterior)
-	switch rows := len(m.y); {
-	case !ok || rows > 2*n: // there is no factor, or little to gain from it
+	switch {
+	case !ok || len(m.y) > 2*n: // there is no factor, or little to gain from it
 	case m.solver.Name() == exact.Name() && favoursStateSpace(&m.problem):
-	case m.affordFactor(rows) != nil:
+	case infer.Dense{}.Afford(&m.problem) != nil:
 	default:
 		factor := dense.Factor.Clone()
 		if border(factor, &m.problem) {
@@ -99,11 +99,6 @@ func (m *Model) extend(first infer.Posterior, n int) (*Model, error) {
 		}
 	}
 	return m.condition(context.Background(), nil) // which adds jitter, or says what is wrong
-}
-
-// affordFactor returns an error if a factor of this many rows is over the memory limit.
-func (m *Model) affordFactor(rows int) error {
-	return m.afford(4*float64(rows)*float64(rows), fmt.Sprintf("%d points in a dense factor", rows))
 }
 
 // borderRows is how many rows border adds at once: enough for full speed, and few

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/format"
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/kernel"
@@ -46,12 +45,10 @@ func (s *saved) meanModel() (*MeanModel, error) {
 		return nil, err
 	}
 	t := trend{Mean: s.mean, terms: s.mean.Terms(s.Columns)}
-	for j := 0; len(terms) > 0; j++ {
-		if len(terms) < j+3 || terms[0] < float64(j) || terms[0] >= float64(t.terms) {
-			return nil, format.Damaged("term %d of its trend is out of range", j)
+	for len(terms) > 0 {
+		if terms, err = t.decodeTerm(terms); err != nil {
+			return nil, err
 		}
-		t.kept, t.offsets, t.steps = append(t.kept, int(terms[0])), append(t.offsets, terms[1]), append(t.steps, terms[2:j+3])
-		terms = terms[j+3:]
 	}
 	return &MeanModel{s.kernel, centers, [][]float64{weights}, t, s.warp, s.set.Workers, slices.Clone(s.File["metadata"])}, nil
 }

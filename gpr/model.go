@@ -57,11 +57,8 @@ func New(x *mat.Dense, y []float64, k kernel.Kernel, noiseVariance float64, opts
 // prepare checks and copies the data. The model still needs its kernel and
 // noise, and then condition.
 func prepare(x *mat.Dense, y []float64, set *option.Set, mean *infer.Mean, w warp) (*Model, error) {
-	if err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y)); err != nil {
+	if err := checkObservations(x, y, set.PointNoise); err != nil {
 		return nil, err
-	}
-	if set.PointNoise != nil && len(set.PointNoise) != len(y) {
-		return nil, fmt.Errorf("gpr: WithPointNoise has %d variances, but y has %d values", len(set.PointNoise), len(y))
 	}
 	m := &Model{
 		problem: infer.Problem{X: x.Clone(), PointNoise: set.PointNoise, Workers: set.Workers, Memory: set.Memory},
@@ -72,8 +69,22 @@ func prepare(x *mat.Dense, y []float64, set *option.Set, mean *infer.Mean, w war
 	return m, m.observe(slices.Clone(y), *mean)
 }
 
+// checkObservations returns an error unless x, y and any point noise suit each other.
+func checkObservations(x *mat.Dense, y, pointNoise []float64) error {
+	err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y))
+	if err == nil && pointNoise != nil && len(pointNoise) != len(y) {
+		return fmt.Errorf("gpr: WithPointNoise has %d variances, but y has %d values", len(pointNoise), len(y))
+	}
+	return err
+}
+
 // observe sets y, and what follows from it before the solver runs.
 func (m *Model) observe(y []float64, mean infer.Mean) (err error) {
+	if mean.Trend == infer.Custom && mean.Size <= len(y) { // other bases are no larger than x
+		if err := m.afford(8*float64(mean.Size)*float64(len(y)+mean.Size), fmt.Sprintf("%d basis functions at %d points", mean.Size, len(y))); err != nil {
+			return err
+		}
+	}
 	latent, logSlopes := m.warp.applyAll(y)
 	m.y, m.constant = y, logSlopes-float64(len(y))*math.Log(2*math.Pi)/2
 	m.trend, m.problem.Targets, err = newTrend(mean, m.problem.X, latent)
@@ -132,6 +143,9 @@ func (m *Model) LogLikelihood() float64 {
 // LogLikelihoodGradient returns the derivatives of LogLikelihood in the logs of
 // Params.
 func (m *Model) LogLikelihoodGradient() ([]float64, error) {
+	if err := m.needRows("LogLikelihoodGradient"); err != nil {
+		return nil, err
+	}
 	all, err := m.posterior.Gradient(context.Background(), m.gls.mix)
 	if err != nil {
 		return nil, err

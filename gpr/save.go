@@ -8,6 +8,7 @@ import (
 
 	"github.com/krige-go/krige/gpr/internal/format"
 	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -82,11 +83,9 @@ func (m *Model) addExpansion(f format.File) error {
 		return nil
 	}
 	f.SetNumbers("weights", infer.Mix(weights, m.gls.mix)...)
-	var terms []float64
-	for j, step := range m.trend.steps {
-		terms = append(append(terms, float64(m.trend.kept[j]), m.trend.offsets[j]-m.gls.mix[1+j]), step...)
-	}
-	f.SetNumbers("trend", terms...)
+	coefficients := slices.Clone(m.trend.offsets)
+	simd.AddScaled(coefficients, m.gls.mix[1:], -1)
+	f.SetNumbers("trend", m.trend.encode(nil, coefficients)...)
 	return nil
 }
 
@@ -99,8 +98,8 @@ func (m *Model) inputs() []float64 {
 	return data[:len(m.y)*m.columns]
 }
 
-// Data returns copies of the x and y that the model is conditioned on. A sparse
-// model that was built from a stream keeps no rows.
+// Data returns copies of the x and y that the model is conditioned on. A model
+// from a Summary keeps no rows.
 func (m *Model) Data() (x *mat.Dense, y []float64) {
 	return mat.FromSlice(len(m.y), m.columns, slices.Clone(m.inputs())), slices.Clone(m.y)
 }

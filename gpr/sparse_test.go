@@ -261,7 +261,7 @@ func TestSparseRefusals(t *testing.T) {
 	wantError(t, s.Merge(must(gpr.NewSummary(must(gpr.New(x, y, parse("2*rbf(0.3)"), 0.1, sparseOn(8)))))), "different models")
 	rowless := must(s.Model())
 	sparseAgrees(t, rowless, m, 0)
-	wantError(t, failure(rowless.LeaveOneOut()), "no rows")
-	wantError(t, failure(rowless.LogLikelihoodGradient()), "no rows")
+	wantError(t, failure(rowless.LeaveOneOut()), "keeps none")
+	wantError(t, failure(rowless.LogLikelihoodGradient()), "keeps none")
 	wantError(t, failure(rowless.Append(x, y)), "keeps none")
 }

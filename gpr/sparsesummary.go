@@ -1,7 +1,6 @@
 package gpr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,11 +63,8 @@ func (s *Summary) Add(ctx context.Context, x *mat.Dense, y []float64, opts ...Op
 	} else if rows, _ := x.Dims(); rows == 0 && len(y) == 0 {
 		return nil
 	}
-	if err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y)); err != nil {
+	if err := checkObservations(x, y, set.PointNoise); err != nil {
 		return err
-	}
-	if set.PointNoise != nil && len(set.PointNoise) != len(y) {
-		return fmt.Errorf("gpr: WithPointNoise has %d variances, but y has %d values", len(set.PointNoise), len(y))
 	}
 	latent, logSlopes := s.frame.warp.applyAll(y)
 	p := s.frame.problem
@@ -223,10 +219,7 @@ type summarized struct {
 // constant and the trend. The basis and the sums follow.
 func (p summarized) State() []float64 {
 	t := p.summary.frame.trend
-	state := []float64{p.summary.frame.constant, float64(len(t.kept))}
-	for j, step := range t.steps {
-		state = append(append(state, float64(t.kept[j]), t.offsets[j]), step...)
-	}
+	state := t.encode([]float64{p.summary.frame.constant, float64(len(t.kept))}, t.offsets)
 	return slices.Concat(state, p.Posterior.State(), p.summary.sums)
 }
 
@@ -235,13 +228,11 @@ func restoreSummary(m *Model, mean infer.Mean, state []float64) (s *Summary, err
 	if len(state) < 2 || infer.CheckValues("state", state) != nil || !sparse.Whole(state[1], 0, float64(t.terms)) {
 		return nil, sparse.ErrState
 	}
-	rest, least := state[2:], 0.0
-	for j := range int(state[1]) {
-		if len(rest) < j+3 || !sparse.Whole(rest[0], least, float64(t.terms-1)) || !(rest[j+2] > 0) {
-			return nil, sparse.ErrState
+	rest := state[2:]
+	for range int(state[1]) {
+		if rest, err = t.decodeTerm(rest); err != nil {
+			return nil, err
 		}
-		t.kept, t.offsets, t.steps = append(t.kept, int(rest[0])), append(t.offsets, rest[1]), append(t.steps, slices.Clone(rest[2:j+3]))
-		least, rest = rest[0]+1, rest[j+3:]
 	}
 	m.trend, m.constant, m.problem.Targets = t, state[0], make([][]float64, 1+len(t.kept))
 	s = &Summary{frame: *m}

@@ -19,7 +19,7 @@ import (
 // lengths and its ratio of noise to signal, but its variances and any warp follow
 // the size of the new y, unless it was given a noise, or a fixed or bounded variance.
 func (m *Model) WithTargets(y []float64) (*Model, error) {
-	if err := cmp.Or(m.needRows("WithTargets"), infer.CheckData(m.problem.X, len(y)), infer.CheckValues("y", y)); err != nil {
+	if err := cmp.Or(m.needRows("WithTargets"), checkObservations(m.problem.X, y, nil)); err != nil {
 		return nil, err
 	}
 	other, sizes := *m, m.learnedSizes()

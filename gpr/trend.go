@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/chol"
+	"github.com/krige-go/krige/gpr/internal/format"
 	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/sparse"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -121,6 +123,27 @@ func (t *trend) at(work, x []float64) (known float64, basis []float64) {
 	return known, basis
 }
 
+// encode appends, for each kept term, its index, its offset and its steps.
+func (t *trend) encode(numbers, offsets []float64) []float64 {
+	for j, step := range t.steps {
+		numbers = append(append(numbers, float64(t.kept[j]), offsets[j]), step...)
+	}
+	return numbers
+}
+
+// decodeTerm takes the next term from what encode wrote, and returns the rest.
+func (t *trend) decodeTerm(numbers []float64) ([]float64, error) {
+	j, least := len(t.kept), 0
+	if j > 0 {
+		least = t.kept[j-1] + 1
+	}
+	if len(numbers) < j+3 || !sparse.Whole(numbers[0], float64(least), float64(t.terms-1)) || !(numbers[j+2] > 0) {
+		return nil, format.Damaged("term %d of its trend is out of range", j)
+	}
+	t.kept, t.offsets, t.steps = append(t.kept, int(numbers[0])), append(t.offsets, numbers[1]), append(t.steps, slices.Clone(numbers[2:j+3]))
+	return numbers[j+3:], nil
+}
+
 // A gls is the trend's generalised least-squares estimate β, with H for its basis.
 type gls struct {
 	mix    []float64    // 1 and then -β: the mix of the targets that the process explains
@@ -131,23 +154,12 @@ type gls struct {
 // estimate sets g from the Gram matrix of the targets. Given a factor with room,
 // it allocates nothing.
 func (g *gls) estimate(gram *mat.Dense) error {
-	size, _ := gram.Dims()
-	g.mix, g.misfit = append(g.mix[:0], gram.Row(0)...), gram.At(0, 0)
-	if g.mix[0] = 1; size > 1 {
-		if g.factor == nil {
-			g.factor = chol.New()
-		}
-		for g.factor.Size() > 0 {
-			g.factor.Delete(g.factor.Size() - 1)
-		}
-		for i := 1; i < size; i++ {
-			if g.factor.Extend(gram.View(i, 1, 1, i)) != nil {
-				return fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular)
-			}
-		}
-		beta := g.factor.SolveVec(g.mix[1:], g.mix[1:])
-		simd.Affine(beta, beta, -1, 0)
-		g.misfit = simd.Dot(g.mix, gram.Row(0))
+	if size, _ := gram.Dims(); size > 1 && g.factor == nil {
+		g.factor = chol.New()
+	}
+	var ok bool
+	if g.mix, g.misfit, ok = infer.Profile(g.mix, g.factor, gram); !ok {
+		return fmt.Errorf("gpr: %w for the coefficients of the mean", infer.ErrSingular)
 	}
 	if !infer.Finite(g.misfit) {
 		return fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)

@@ -1,6 +1,7 @@
 package gpr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,15 +34,14 @@ type Window struct {
 // takes 4·capacity² bytes at once, whatever m's solver.
 func NewWindow(m *Model, capacity int) (*Window, error) {
 	switch {
-	case m == nil:
+	case m == nil || m.posterior == nil:
 		return nil, errors.New("gpr: NewWindow needs a model")
 	case capacity < 1:
 		return nil, fmt.Errorf("gpr: a window's capacity must be at least 1, not %d", capacity)
 	}
-	if err := m.needRows("NewWindow"); err != nil {
-		return nil, err
-	}
-	if err := m.affordFactor(capacity); err != nil {
+	rows, terms := float64(capacity), float64(m.trend.terms)
+	bytes := 4*rows*rows + 8*rows*float64(m.columns) + 16*terms*(rows+3*terms) // the factor, the inputs, and two fits
+	if err := cmp.Or(m.needRows("NewWindow"), m.afford(bytes, fmt.Sprintf("%d points in a dense factor", capacity))); err != nil {
 		return nil, err
 	}
 	first, room := max(0, len(m.y)-capacity), capacity+1

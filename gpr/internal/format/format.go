@@ -59,6 +59,9 @@ func Damaged(format string, args ...any) error {
 // Write writes f in one call. Its kind is the name of the call that opens it,
 // such as "gpr.Load", and takes the section "kind".
 func (f File) Write(w io.Writer, kind string) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
 	f["kind"] = []byte(kind)
 	size := headerSize + 4
 	for name, data := range f {
@@ -101,6 +104,9 @@ func sealed(data []byte) bool {
 // Read reads one file of this kind and of at most limit bytes, and nothing past
 // its end. Its memory grows with the bytes that arrive, whatever the file claims.
 func Read(r io.Reader, kind string, limit int64) (File, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
 	header, err := take(r, headerSize)
 	switch start := min(len(header), len(magic)); {
 	case string(header[:start]) != magic[:start]:

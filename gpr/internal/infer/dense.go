@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,9 @@ func (d Dense) Condition(ctx context.Context, p Problem, spare Posterior) (Poste
 	}
 	if err := Factorize(ctx, factor, &p); err != nil {
 		return nil, err
+	}
+	if len(p.Targets) >= simd.Width {
+		return solveMany(ctx, p, factor)
 	}
 	return FromFactor(p, factor), nil
 }
@@ -108,6 +112,46 @@ func FromFactor(p Problem, f *chol.Factor) *DensePosterior {
 		f.Backward(mat.Column(w), mat.Column(w))
 	}
 	return d
+}
+
+// solveMany is FromFactor for enough targets to share each pass over the factor.
+func solveMany(ctx context.Context, p Problem, f *chol.Factor) (Posterior, error) {
+	all, _ := mat.FromRows(p.Targets)
+	apply := func(solve func(dst, b *mat.Dense) *mat.Dense) error {
+		return inBlocks(ctx, all, func(_ int, rows *mat.Dense) {
+			columns := mat.Transpose(nil, rows)
+			mat.Transpose(rows, solve(columns, columns))
+		})
+	}
+	if err := apply(f.Forward); err != nil {
+		return nil, err
+	}
+	gram, err := RowProducts(ctx, all)
+	if err = cmp.Or(err, apply(f.Backward)); err != nil {
+		return nil, err
+	}
+	return &DensePosterior{Problem: p, Factor: f, logDet: f.LogDet(), weights: Rows(all), gram: gram}, nil
+}
+
+// inBlocks shows visit the rows of a, few enough at a time that ctx is heeded.
+func inBlocks(ctx context.Context, a *mat.Dense, visit func(first int, rows *mat.Dense)) error {
+	const block = 12 * simd.Width
+	rows, cols := a.Dims()
+	for first := 0; first < rows && ctx.Err() == nil; first += block {
+		visit(first, a.View(first, 0, min(block, rows-first), cols))
+	}
+	return ctx.Err()
+}
+
+// RowProducts returns a·aᵀ.
+func RowProducts(ctx context.Context, a *mat.Dense) (*mat.Dense, error) {
+	n, cols := a.Dims()
+	gram := mat.New(n, n)
+	return gram, inBlocks(ctx, a, func(first int, rows *mat.Dense) {
+		count, _ := rows.Dims()
+		mat.MulT(gram.View(first, 0, count, first+count), rows, a.View(0, 0, first+count, cols))
+		mat.Transpose(gram.View(0, first, first, count), gram.View(first, 0, count, first))
+	})
 }
 
 func (d *DensePosterior) Name() string { return "dense" }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -151,6 +152,27 @@ func Mix(columns [][]float64, mix []float64) []float64 {
 		simd.AddScaled(sum, column, mix[t])
 	}
 	return sum
+}
+
+// Profile is generalised least squares. It returns the mix of the targets that
+// starts with 1 and has the least mixᵀ·gram·mix, in the memory of dst, and that
+// misfit. It makes trend, which one target does not need, the factor of the gram's
+// other rows. If they have none, the misfit is NaN.
+func Profile(dst []float64, trend *chol.Factor, gram *mat.Dense) (mix []float64, misfit float64, ok bool) {
+	mix = append(dst[:0], gram.Row(0)...)
+	if mix[0] = 1; len(mix) > 1 {
+		for trend.Size() > 0 { // which, unlike Refactorize, allocates nothing
+			trend.Delete(trend.Size() - 1)
+		}
+		for i := 1; i < len(mix); i++ {
+			if trend.Extend(gram.View(i, 1, 1, i)) != nil {
+				clear(mix[1:])
+				return mix, math.NaN(), false
+			}
+		}
+		simd.Affine(mix[1:], trend.SolveVec(mix[1:], mix[1:]), -1, 0)
+	}
+	return mix, simd.Dot(mix, gram.Row(0)), true
 }
 
 // Gram returns the dot product of each of a with each of b, for a symmetric result.

@@ -27,9 +27,6 @@ func (s *Posterior) Gradient(ctx context.Context, mix []float64) ([]float64, err
 // To apply L⁻ᵀS·L⁻¹ to K(Z, x) would save a solve, but lose the digits of a smooth kernel.
 func (s *Posterior) derive(ctx context.Context, mix []float64, withPlaces bool) (grad, places []float64, err error) {
 	p, m := &s.problem, s.size
-	if p.Rows() == 0 {
-		return nil, nil, ErrNoRows
-	}
 	_, cols := s.points.Dims()
 	params, u := len(kernel.Params(s.kernel)), infer.Mix(s.weights, mix)
 	total := make([]float64, params+1+m*cols)

@@ -22,9 +22,6 @@ type Posterior struct {
 	gram    *mat.Dense
 }
 
-// ErrNoRows is the error of whatever needs the rows that a summary left behind.
-var ErrNoRows = errors.New("gpr: a model that was made from a Summary holds no rows")
-
 // Posterior solves p from the sums over its rows, in m³/3 operations. It keeps them.
 func (b *Basis) Posterior(ctx context.Context, p infer.Problem, sums Sums) (*Posterior, error) {
 	s := &Posterior{Basis: b, problem: p, sums: sums}
@@ -111,19 +108,11 @@ func (s *Posterior) Evidence() (*mat.Dense, float64) {
 	return s.gram, s.sums[logNoiseAt] + s.inner.LogDet() + s.sums[traceAt]
 }
 
-// profile returns the mix of the targets that starts with 1 and has the least
-// mixᵀ·gram·mix, that misfit, and the factor of the gram's other rows. The
-// misfit is NaN if there is no such factor.
+// profile is infer.Profile in new memory.
 func profile(gram *mat.Dense) (mix []float64, misfit float64, trend *chol.Factor) {
-	size, _ := gram.Dims()
-	mix, trend = make([]float64, size), chol.New()
-	if mix[0] = 1; size > 1 {
-		if trend.Refactorize(gram.View(1, 1, size-1, size-1)) != nil {
-			return mix, math.NaN(), trend
-		}
-		simd.Affine(mix[1:], trend.SolveVec(nil, gram.Row(0)[1:]), -1, 0)
-	}
-	return mix, simd.Dot(mix, gram.Row(0)), trend
+	trend = chol.New()
+	mix, misfit, _ = infer.Profile(nil, trend, gram)
+	return mix, misfit, trend
 }
 
 // bound returns the bound, up to a constant.
@@ -200,7 +189,7 @@ func (s *Posterior) Solve(b *mat.Dense) (*mat.Dense, error) {
 func (s *Posterior) LeaveOneOut() (weights [][]float64, precision []float64, err error) {
 	p := &s.problem
 	if p.Rows() == 0 {
-		return nil, nil, ErrNoRows
+		return nil, nil, errors.New("gpr: LeaveOneOut needs the model's rows, and a model from a Summary keeps none")
 	}
 	for range s.targets {
 		weights = append(weights, make([]float64, p.Rows()))
