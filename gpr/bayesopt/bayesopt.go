@@ -7,6 +7,7 @@
 package bayesopt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,13 +101,14 @@ type Optimizer struct {
 	seed   uint64
 	report func(Trial)
 
+	turn   chan struct{} // held through an Ask: unlike a mutex, its wait can be cancelled
 	mutex  sync.Mutex
 	trials []Trial
 }
 
 // New returns an optimizer over the given dimensions.
 func New(space []Dimension, opts ...Option) (*Optimizer, error) {
-	o := &Optimizer{space: slices.Clone(space)}
+	o := &Optimizer{space: slices.Clone(space), turn: make(chan struct{}, 1)}
 	if err := o.space.validate(); err != nil {
 		return nil, fmt.Errorf("bayesopt: %w", err)
 	}
@@ -124,13 +126,19 @@ func New(space []Dimension, opts ...Option) (*Optimizer, error) {
 // Ask returns a point that has not been tried, or [ErrExhausted]. The point is
 // pending until it is told, and later ones allow for it. An error changes nothing.
 func (o *Optimizer) Ask(ctx context.Context) ([]float64, error) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), o.space.validate()); err != nil {
 		return nil, err
 	}
-	x, err := suggest(ctx, o.space, o.trials, o.seed)
+	select {
+	case o.turn <- struct{}{}:
+		defer func() { <-o.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	x, err := suggest(ctx, o.space, o.Trials(), o.seed)
 	if err == nil {
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
 		o.trials = append(o.trials, Trial{X: x, Pending: true}.tidy())
 	}
 	return x, err

@@ -71,7 +71,7 @@ func prepare(x *mat.Dense, labels []int, set *option.Set, learning bool) (*Model
 	for i, label := range labels {
 		m.indices[i], _ = slices.BinarySearch(classes, label)
 	}
-	if err := m.afford(footprint(len(labels), len(classes), learning), fmt.Sprintf("use fewer rows or fewer than %d classes", len(classes))); err != nil {
+	if err := m.afford(footprint(len(labels), len(classes), learning), "use fewer rows or classes"); err != nil {
 		return nil, err
 	}
 	m.x = x.Clone()

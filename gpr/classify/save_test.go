@@ -70,15 +70,15 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 	}
 	regression := must(gpr.New(mat.New(1, 1), []float64{1}, kernel.RBF(), 1))
 	wantErrors(t, map[string]error{
-		"its settings":            load(`{"Labels":[0.5]}`, 1),
-		"0 labels":                load(`{}`, 1),
-		"2 labels for 3 numbers":  load(`{"Kernel":"rbf()","Labels":[0,1]}`, 1, 2, 3),
-		"x[1][0] is NaN":          load(`{"Kernel":"rbf()","Labels":[0,1]}`, 1, math.NaN()),
-		"only one class":          load(`{"Kernel":"rbf()","Labels":[1,1]}`, 1, 2),
-		"WithNamedKernel":         load(`{"Kernel":"own()","Labels":[0,1]}`, 1, 2),
-		"columns":                 load(`{"Kernel":"rbf(1, 2, 3)","Labels":[0,1]}`, 1, 2, 3, 4),
-		"30001 points in 2 classes need":       load(`{"Kernel":"rbf()","Labels":[`+strings.Repeat("0,", 30000)+`1]}`, make([]float64, 30001)...),
-		`open it with "gpr.Load"`: failure(Load(saved(regression))),
-		`with "classify.Load"`:    failure(gpr.Load(bytes.NewReader(firstFile))),
+		"its settings":                   load(`{"Labels":[0.5]}`, 1),
+		"0 labels":                       load(`{}`, 1),
+		"2 labels for 3 numbers":         load(`{"Kernel":"rbf()","Labels":[0,1]}`, 1, 2, 3),
+		"x[1][0] is NaN":                 load(`{"Kernel":"rbf()","Labels":[0,1]}`, 1, math.NaN()),
+		"only one class":                 load(`{"Kernel":"rbf()","Labels":[1,1]}`, 1, 2),
+		"WithNamedKernel":                load(`{"Kernel":"own()","Labels":[0,1]}`, 1, 2),
+		"columns":                        load(`{"Kernel":"rbf(1, 2, 3)","Labels":[0,1]}`, 1, 2, 3, 4),
+		"30001 points in 2 classes need": load(`{"Kernel":"rbf()","Labels":[`+strings.Repeat("0,", 30000)+`1]}`, make([]float64, 30001)...),
+		`open it with "gpr.Load"`:        failure(Load(saved(regression))),
+		`with "classify.Load"`:           failure(gpr.Load(bytes.NewReader(firstFile))),
 	})
 }

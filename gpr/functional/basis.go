@@ -118,7 +118,11 @@ func PrincipalComponents(ctx context.Context, curves Curves, size int) (Basis, e
 		return newBasis(center, first), nil
 	}
 	// RᵀR and the smaller RRᵀ = VΛVᵀ have the same eigenvalues, and the vectors are Λ^-½·VᵀR.
-	values, vectors, err := mat.SymmetricEigen(mat.MulT(nil, root, root))
+	gram, err := infer.RowProducts(ctx, root)
+	if err != nil {
+		return Basis{}, err
+	}
+	values, vectors, err := mat.SymmetricEigen(gram)
 	if err != nil {
 		return Basis{}, fmt.Errorf("functional: %w", err)
 	}

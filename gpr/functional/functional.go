@@ -153,6 +153,9 @@ func (b Basis) check() error {
 
 // Predict returns the posterior at each row of the inputs.
 func (m *Model) Predict(in Inputs) ([]gpr.Prediction, error) {
+	if m.Regression == nil {
+		return nil, errors.New("functional: the model has no Regression")
+	}
 	x, err := Project(m.Bases, in)
 	if err != nil {
 		return nil, err

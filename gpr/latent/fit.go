@@ -40,7 +40,7 @@ func Fit(ctx context.Context, table *mat.Dense, dimensions int, opts ...gpr.Opti
 	if err := m.afford(4); err != nil { // the factor, its inverse, and a square of weights
 		return nil, err
 	}
-	start, err := principalComponents(m.problem.Targets, dimensions)
+	start, err := principalComponents(ctx, m.problem.Targets, dimensions)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ const (
 
 // principalComponents returns the leading scores of some centred columns, scaled
 // so that the first has variance 1, and signed so that each is skewed upwards.
-func principalComponents(columns [][]float64, count int) (*mat.Dense, error) {
+func principalComponents(ctx context.Context, columns [][]float64, count int) (*mat.Dense, error) {
 	across, _ := mat.FromRows(columns)
 	down := mat.Transpose(nil, across)
 	n, cols := down.Dims()
@@ -103,7 +103,11 @@ func principalComponents(columns [][]float64, count int) (*mat.Dense, error) {
 	if n < cols {
 		narrow = down
 	}
-	values, vectors, err := mat.SymmetricEigen(mat.MulT(nil, narrow, narrow))
+	gram, err := infer.RowProducts(ctx, narrow)
+	if err != nil {
+		return nil, err
+	}
+	values, vectors, err := mat.SymmetricEigen(gram)
 	if err != nil {
 		return nil, err
 	}

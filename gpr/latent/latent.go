@@ -82,6 +82,9 @@ func check(name string, a *mat.Dense, columns int) error {
 	if columns >= 0 && rows > 0 && cols != columns {
 		return fmt.Errorf("latent: %s has %d columns, but the model has %d", name, cols, columns)
 	}
+	if rows > 0 && cols == 0 {
+		return fmt.Errorf("latent: %s is empty: it has no columns", name)
+	}
 	for i := range rows {
 		if j := slices.IndexFunc(a.Row(i), func(v float64) bool { return !infer.Finite(v) }); j >= 0 {
 			return fmt.Errorf("latent: %s[%d][%d] is %v", name, i, j, a.At(i, j))
@@ -129,7 +132,8 @@ func prepare(table *mat.Dense, set *option.Set) (*Model, error) {
 // columns' Gram matrix and a few copies of the table.
 func (m *Model) afford(triangles float64) error {
 	n, cols := float64(m.problem.Rows()), float64(len(m.live))
-	return m.problem.Afford(4*triangles*n*n+8*cols*(cols+4*n), "dense", "fit fewer rows or columns, and Place the other rows")
+	return infer.Afford(m.problem.Memory, 4*triangles*n*n+8*cols*(cols+4*n),
+		fmt.Sprintf("%.0f rows of %.0f columns", n, cols), "fit fewer rows or columns, and Place the other rows")
 }
 
 // condition solves m, in the storage of its last solution.
@@ -205,7 +209,7 @@ func (m *Model) Reconstruct(points *mat.Dense) (*mat.Dense, error) {
 		return nil, err
 	}
 	rows, _ := points.Dims()
-	if err := m.problem.Afford(16*float64(rows)*float64(len(m.units)), "dense", fmt.Sprintf("reconstruct fewer than %d rows at once", rows)); err != nil {
+	if err := infer.Afford(m.problem.Memory, 16*float64(rows)*float64(len(m.units)), fmt.Sprintf("%d reconstructed rows", rows), "ask for less"); err != nil {
 		return nil, err
 	}
 	out, means := mat.New(rows, len(m.units)), make([]float64, rows*len(m.live))

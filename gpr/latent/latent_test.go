@@ -147,7 +147,7 @@ func TestWideAndTallTablesStartFromTheSameComponents(t *testing.T) {
 	a, b := []float64{3, -1, -1, -1}, []float64{0, 2, -1, -1}
 	tall := [][]float64{a, b}
 	for _, columns := range [][][]float64{tall, slices.Repeat(tall, 3)} {
-		scores := must(principalComponents(columns, 2))
+		scores := must(principalComponents(context.Background(), columns, 2))
 		for i := range a {
 			near(t, "the first score", scores.At(i, 0), a[i]/math.Sqrt(3), 1e-12)
 			near(t, "the second score", scores.At(i, 1), b[i]/math.Sqrt(3), 1e-12)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
@@ -50,7 +51,7 @@ func NewChain(stages ...Stage) (*Chain, error) {
 		}
 		links := 0
 		for _, input := range stage.Inputs {
-			if input < Previous {
+			if input < Previous || input == math.MaxInt {
 				return nil, fmt.Errorf("nested: stage %d takes column %d", s, input)
 			} else if input == Previous {
 				links++

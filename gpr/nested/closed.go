@@ -21,8 +21,18 @@ type closedForm struct {
 	doubt   float64    // a bound on the rounding error in a variance
 }
 
-// mostRows bounds the O(n³) that the closed form takes at first use to about a second.
-const mostRows = 2500
+// mostCenters bounds the O(n³) that the closed form takes at first use, which
+// cannot be cancelled, to under a second.
+const mostCenters = 2000
+
+// centers returns how many rows or inducing points a prediction sums over.
+func centers(m *gpr.Model) int {
+	n, _ := m.Dims()
+	if points := m.InducingPoints(); points != nil {
+		n, _ = points.Dims()
+	}
+	return n
+}
 
 // newClosedForm returns nil if m has none.
 func newClosedForm(m *gpr.Model) *closedForm {
@@ -40,7 +50,7 @@ func newClosedForm(m *gpr.Model) *closedForm {
 			return nil
 		}
 	}
-	if rows, _ := m.Dims(); f.lengths == nil || rows > mostRows && m.InducingPoints() == nil {
+	if f.lengths == nil || centers(m) > mostCenters || m.Report().Solver == "iterative" { // whose solves are too slow and too rough
 		return nil
 	}
 	e, err := m.Expansion()

@@ -138,7 +138,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"there are 0 variances":          predict(u.PredictAt(background, one, nil)),
 		"x[0][0] is NaN":                 predict(u.PredictAt(background, []float64{math.NaN()}, one)),
 		"at least one stage":             chain(NewChain()),
-		"model is nil in stage 0":        chain(NewChain(Stage{})),
+		"model is nil or empty in stage 0":        chain(NewChain(Stage{})),
 		"stage 0 has 2 inputs":           chain(NewChain(Stage{m, []int{0, 1}})),
 		"stage 0 takes column -2":        chain(NewChain(Stage{m, []int{-2}})),
 		"stage 0 takes Previous 1 times": chain(NewChain(Stage{m, []int{Previous}})),

@@ -84,7 +84,8 @@ func scattered(size, dims int) rule {
 
 // average applies the law of total variance, with Welford's running moments.
 func (g gaussian) average(ctx context.Context, m *gpr.Model, r rule) (sum gpr.Prediction, err error) {
-	const batch = 256
+	n := float64(centers(m))
+	batch := int(min(max(4e9/(n*n), 48), 256)) // a node can take n² operations, and a batch cannot be cancelled
 	x, weights, z, total := mat.New(min(batch, r.size), len(g.mean)), make([]float64, batch), make([]float64, len(g.columns)), 0.0
 	for first := 0; first < r.size; first += batch {
 		if err := ctx.Err(); err != nil {

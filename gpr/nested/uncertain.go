@@ -24,8 +24,8 @@ type Uncertain struct {
 
 // NewUncertain returns m as a model of Gaussian inputs.
 func NewUncertain(m *gpr.Model) (*Uncertain, error) {
-	if m == nil {
-		return nil, errors.New("nested: the model is nil")
+	if m == nil || m.Kernel() == nil {
+		return nil, errors.New("nested: the model is nil or empty")
 	}
 	return &Uncertain{m, sync.OnceValue(func() *closedForm { return newClosedForm(m) })}, nil
 }
