@@ -92,7 +92,8 @@ func findPools(form kernel.Kernel, x *mat.Dense) (pools []pool) {
 		if column <= before {
 			pools = append(pools, nil)
 		}
-		if before = column; !param.Fixed && slices.Contains(varying, column) {
+		_, varies := slices.BinarySearch(varying, column)
+		if before = column; !param.Fixed && varies {
 			pools[len(pools)-1] = append(pools[len(pools)-1], length{i, roles[i].Scale})
 		}
 	}
