@@ -89,53 +89,70 @@ func (w *segment) decay(rate float64) {
 	}
 }
 
-// A small is a factor's A, in its top left corner.
-type small [3][3]float64
+// over returns one cell of A or Q for all of w's rows, and some spare ones.
+func (w *segment) over(cells []float64, e int) []float64 {
+	return cells[e*w.stride:][:wholeSteps(w.rows)]
+}
+
+// wholeSteps rounds up to a length that package simd takes at full speed.
+func wholeSteps(rows int) int { return (rows + 15) &^ 15 }
 
 // transitions sets A and Q for all of w's rows. Each further factor of a block,
-// with its P∞' and Q', turns Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
+// with its A', P∞' and Q', turns A into A⊗A', and Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
 func (w *segment) transitions() {
-	cells, factors := len(w.cells), len(w.factors)
-	clear(w.q[:w.rows*cells])
-	for _, b := range w.blocks {
+	rate, entry, added := math.NaN(), w.over(w.spare, 0), w.over(w.spare, 1)
+	for k := range w.blocks {
+		b := &w.blocks[k]
+		for i := 0; i < w.rows && b.factors == nil; i++ {
+			w.a[b.at*w.stride+i], w.q[b.at*w.stride+i] = 1, 0
+		}
 		done := 1 // cells so far; their P∞ is the start of the block's
-		for k, f := range b.factors {
-			w.setFactor(w.a[b.firstFactor+k:], f)
+		for n, f := range b.factors {
+			if f.order > 0 && f.rate != rate { // the harmonics of a season share one
+				rate = f.rate
+				w.decay(rate)
+			}
 			for outer := len(f.stationary) - 1; outer >= 0; outer-- {
-				share := max(2*f.order-2-outer/f.size-outer%f.size, 0)
+				if n == 0 {
+					w.setCell(w.over(w.a, b.at+outer), w.over(w.q, b.at+outer), f, outer, b.stationary[0])
+					continue
+				}
+				w.setCell(entry, added, f, outer, 1)
 				for inner, prior := range b.stationary[:done] {
-					from, to, stationary := w.q[b.at+inner:], w.q[b.at+outer*done+inner:], f.stationary[outer]
-					for i := range w.shares[:w.rows] {
-						q := from[i*cells]
-						to[i*cells] = stationary * (q + (prior-q)*w.shares[i][share])
+					from, to := b.at+inner, b.at+outer*done+inner
+					simd.Mul(w.over(w.a, to), w.over(w.a, from), entry)
+					next, stationary := w.over(w.q, to), f.stationary[outer]
+					for i, q := range w.over(w.q, from)[:w.rows] {
+						next[i] = q*stationary + (prior-q)*added[i]
 					}
 				}
 			}
 			done *= len(f.stationary)
 		}
-		if w.opens {
-			copy(w.q[b.at:], b.stationary)
+		for e := 0; e < len(b.cells) && w.opens; e++ {
+			w.a[(b.at+e)*w.stride], w.q[(b.at+e)*w.stride] = 0, b.stationary[e]
 		}
-	}
-	if w.opens {
-		clear(w.a[:factors])
 	}
 }
 
-// setFactor sets f's A for each row, a row of factors apart, and its shares.
-func (w *segment) setFactor(a []small, f factor) {
-	if f.order == 0 {
-		clear(w.shares[:w.rows])
-		for i, gap := range w.gaps[:w.rows] {
-			turns := gap * f.rate
-			sin, cos := math.Sincos(2 * math.Pi * (turns - math.Round(turns)))
-			a[i*len(w.factors)] = small{{cos, -sin}, {sin, cos}}
+// setCell sets cell e of f's A and of its Q, at this variance, for each row.
+func (w *segment) setCell(a, q []float64, f factor, e int, variance float64) {
+	row, col := e/f.size, e%f.size
+	if f.order > 0 {
+		var powers [5]float64 // of s, from -2
+		powers[2+col-row] = 1
+		simd.MulQuadratic(a, w.decays, w.scaled, powers[2], powers[3], powers[4]/2)
+		prior, share := variance*f.stationary[e], 2*f.order-2-row-col
+		for i := range q[:w.rows] {
+			q[i] = prior * w.shares[i][share]
 		}
 		return
 	}
-	w.decay(f.rate)
-	for i, s := range w.scaled[:w.rows] {
-		e := w.decays[i]
-		a[i*len(w.factors)] = small{{e, e * s, e * s * s / 2}, {0, e, e * s}, {0, 0, e}}
+	if clear(q); row != col {
+		simd.SinPi(a, w.gaps, 2*f.rate*float64(row-col))
+		return
 	}
+	simd.SinPi(a, w.gaps, f.rate)
+	simd.Mul(a, a, a)
+	simd.Affine(a, a, -2, 1)
 }

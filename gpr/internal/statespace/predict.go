@@ -21,8 +21,8 @@ type index struct {
 
 // newIndex makes the segments as short as is worth the memory.
 func (s *posterior) newIndex() *index {
-	x := &index{rows: 4}
-	bytes := 16 * float64(s.Rows()) * float64(s.states*(s.states+len(s.Targets)))
+	x := &index{rows: shortestRows}
+	bytes := 16 * float64(s.Rows()) * float64(s.states*s.widthFor(len(s.Targets)))
 	for x.rows < segmentRows && bytes/float64(x.rows) > float64(min(s.Memory, math.MaxInt)/4) {
 		x.rows *= 2
 	}
@@ -65,15 +65,15 @@ func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to i
 // predictAt sets each target's mean at a time, and returns the variance. It filters
 // up to that time, and then carries the state's covariance with the function there
 // through the rest of the segment, as the mean of one more target whose values are
-// 0. The adjoint supplies the later points. It comes in only once the nearest have
-// been taken in, since its rounding error would swamp a small variance.
+// 0. The adjoint supplies the later points. It comes in only once so many have been
+// taken in that its rounding error cannot swamp the variance, or a long segment's worth.
 func (s *posterior) predictAt(means []float64, time float64, index *index, w *segment) (variance float64) {
 	next, _ := slices.BinarySearch(s.times, time)
-	d, extra, width := s.states, len(means), s.states+len(means)
+	d, extra, width := s.states, len(means), s.widthFor(len(means))
 	k, before := next/index.rows, next%index.rows
 	for j := range d {
+		copy(w.row(w.state, j), index.states[(k*d+j)*width:][:d+extra])
 		w.row(w.state, j)[d+extra] = 0
-		copy(w.row(w.state, j), index.states[(k*d+j)*width:][:width])
 	}
 	s.load(w, s.Targets, next-before, before)
 	w.gaps[before], w.noise[before] = time-s.timeBefore(next), 0x1p64*s.variance() // too noisy to teach anything
@@ -91,27 +91,37 @@ func (s *posterior) predictAt(means []float64, time float64, index *index, w *se
 	for j, u := range w.cross[before*d:][:d] {
 		w.row(w.state, j)[d+extra] = u
 	}
-	s.load(w, s.Targets, next, index.rows-before)
-	if w.rows == 0 {
-		return variance
-	}
-	w.gaps[0], w.opens = s.times[next]-time, false
-	w.forward()
-	for i, v := range w.values[extra][:w.rows] {
-		variance -= v * w.inverses[i] * v
-		for t := range means {
-			means[t] -= v * w.inverses[i] * w.values[t][i]
-		}
-	}
-
 	cross := w.cross[:d]
-	for j := range cross {
-		cross[j] = w.row(w.state, j)[d+extra]
+	for first := next; ; k++ {
+		if s.load(w, s.Targets, first, (k+1)*index.rows-first); w.rows == 0 {
+			return variance
+		}
+		if first == next {
+			w.gaps[0], w.opens = s.times[next]-time, false
+		}
+		clear(w.values[extra])
+		w.forward()
+		for i, v := range w.values[extra][:w.rows] {
+			variance -= v * w.inverses[i] * v
+			for t := range means {
+				means[t] -= v * w.inverses[i] * w.values[t][i]
+			}
+		}
+		size := 0.0 // of the terms that the adjoint would add up
+		for j := range cross {
+			cross[j] = w.row(w.state, j)[d+extra]
+			size += cross[j] * cross[j] * math.Abs(index.adjoints[(k*d+j)*width+j])
+		}
+		if first += w.rows; size <= 100*variance || first-next >= segmentRows {
+			break
+		}
 	}
 	for j, u := range cross {
 		adjoint := index.adjoints[(k*d+j)*width:]
 		variance -= u * dot(cross, adjoint)
-		addScaled(means, adjoint[d:], u)
+		for t := range means {
+			means[t] += u * adjoint[d+t]
+		}
 	}
 	return variance
 }

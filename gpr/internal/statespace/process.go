@@ -23,9 +23,7 @@ type process struct {
 	states int
 
 	// Of all blocks, which lie along the diagonal.
-	cells   []cell
-	factors []factor
-	groups  []group
+	cells []cell
 }
 
 // A block is one term: a variance times a product of factors. Its matrices are
@@ -38,11 +36,8 @@ type block struct {
 	powers     []power   // of its variance
 	drifts     []drift   // one for each factor
 
-	head, at, firstFactor int // its first state, cell and factor in the process
+	head, at int // its first state and cell in the process
 }
-
-// A group is some states that one factor's A mixes, in the block from head to end.
-type group struct{ factor, first, stride, size, head, end int }
 
 type cell struct{ row, col int }
 
@@ -81,20 +76,31 @@ func newProcess(problem *infer.Problem) (*process, error) {
 
 // place gives b the next states.
 func (p *process) place(b *block) {
-	b.head, b.at, b.firstFactor = p.states, len(p.cells), len(p.factors)
+	b.head, b.at = p.states, len(p.cells)
 	p.states += b.size
 	for _, c := range b.cells {
 		p.cells = append(p.cells, cell{b.head + c.row, b.head + c.col})
 	}
-	stride := 1
-	for _, f := range b.factors {
-		for first := range b.size {
-			if first/stride%f.size == 0 {
-				p.groups = append(p.groups, group{len(p.factors), b.head + first, stride, f.size, b.head, p.states})
-			}
-		}
-		p.factors, stride = append(p.factors, f), stride*f.size
+}
+
+// widthFor returns the length of a row of the state: the states, then the targets,
+// and then the padding that sparse products need.
+func (p *process) widthFor(targets int) int {
+	if p.single() {
+		return p.states + targets
 	}
+	return (p.states + targets + 3) &^ 3
+}
+
+// moves reports whether a cell of b's A can be other than 0.
+func (b *block) moves(c cell) bool {
+	for _, f := range b.factors {
+		if f.order > 0 && c.col%f.size < c.row%f.size {
+			return false
+		}
+		c = cell{c.row / f.size, c.col / f.size}
+	}
+	return true
 }
 
 // single reports whether the process is one Matérn term, which has unrolled loops.

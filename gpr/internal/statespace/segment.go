@@ -1,13 +1,13 @@
 package statespace
 
-import "slices"
+import "github.com/krige-go/krige/internal/simd"
 
 // A segment is a run of consecutive points, with the memory to pass over them
 // forwards (Kalman's filter) and then backwards (its adjoint, which is the
 // smoother of Bryson and Frazier).
 type segment struct {
 	*process
-	width int // of a row of the state: the states, and then the targets
+	width int // of a row of the state
 
 	// The state is [P | m]: its covariance, and its mean for each target, given the
 	// points so far. The adjoint is [N | r]: the later points' log likelihood has
@@ -31,34 +31,72 @@ type segment struct {
 
 	scaled, decays []float64
 	shares         [][5]float64
-	a              []small   // each row's A for each factor
-	q              []float64 // each row's Q in each cell
-	weights, line  []float64 // working space, the sizes of the state and of a row of it
+
+	// The rest is for all but a single Matérn term.
+	a, q, spare []float64 // each cell of A and Q for all rows; working space like them
+	stride      int       // between cells
+	// Work and weights are like the state. All have a further row, their line.
+	work, weights []float64
+	h, gains      []float64 // gains has a last entry, which is 1
+	// Products with A, with Aᵀ, with hᵀ, with any row, and with [I | gains].
+	step, stepBack, observe, weigh, update *simd.Sparse
 }
 
 func newSegment(p *process, rows, targets int, grad []float64) *segment {
-	w := &segment{process: p, width: p.states + targets, grad: grad, values: make([][]float64, targets), shares: make([][5]float64, rows)}
+	rows = wholeSteps(rows)
+	w := &segment{process: p, width: p.widthFor(targets), grad: grad, values: make([][]float64, targets), shares: make([][5]float64, rows)}
 	allocate := func(size int, parts ...*[]float64) {
 		all := make([]float64, size*len(parts))
 		for i, part := range parts {
 			*part = all[i*size:][:size:size]
 		}
 	}
-	allocate(p.states*w.width, &w.state, &w.adjoint, &w.weights)
+	size := p.states * w.width
+	allocate(size+w.width, &w.state, &w.adjoint, &w.work, &w.weights)
+	w.state, w.adjoint = w.state[:size], w.adjoint[:size]
 	allocate(rows, &w.gaps, &w.noise, &w.variances, &w.inverses, &w.precisions, &w.scaled, &w.decays)
 	allocate(rows*p.states, &w.cross)
 	for t := range w.values {
 		allocate(rows, &w.values[t])
 	}
-	if !p.single() {
-		w.a = make([]small, rows*len(p.factors))
-		allocate(rows*len(p.cells), &w.q)
-		allocate(w.width, &w.line)
-	}
 	if grad != nil {
-		allocate(rows*len(w.state), &w.saved)
+		allocate(rows*size, &w.saved)
+	}
+	if !p.single() {
+		w.stride = rows + simd.Width                    // so that the cells fall in different sets of the cache
+		allocate(w.stride*(len(p.cells)+1), &w.a, &w.q) // the last cell stays 0
+		allocate(w.stride*2, &w.spare)
+		allocate(w.width, &w.h, &w.gains)
+		w.setProducts()
 	}
 	return w
+}
+
+func (w *segment) setProducts() {
+	d := w.states
+	step, stepBack, update := make([][]simd.Entry, d), make([][]simd.Entry, d), make([][]simd.Entry, d)
+	var heads, all []simd.Entry
+	add := func(row *[]simd.Entry, column, value int) {
+		*row = append(*row, simd.Entry{Column: column, Value: value})
+	}
+	for _, b := range w.blocks {
+		w.h[b.head] = 1
+		add(&heads, b.head, b.head)
+		for e, c := range b.cells {
+			if b.moves(c) {
+				add(&step[b.head+c.row], b.head+c.col, (b.at+e)*w.stride)
+				add(&stepBack[b.head+c.col], b.head+c.row, (b.at+e)*w.stride)
+			}
+		}
+	}
+	for j := range d {
+		add(&all, j, j)
+		add(&update[j], j, d)
+		add(&update[j], d, j)
+	}
+	w.gains[d] = 1
+	w.step, w.stepBack, w.update = simd.NewSparse(step, w.width), simd.NewSparse(stepBack, w.width), simd.NewSparse(update, w.width)
+	w.observe, w.weigh = simd.NewSparse([][]simd.Entry{heads}, w.width), simd.NewSparse([][]simd.Entry{all}, w.width)
 }
 
 // row returns row i of a state or an adjoint.
@@ -70,20 +108,27 @@ func (w *segment) forward() {
 		w.forwardSingle()
 		return
 	}
-	w.transitions()
-	d, line := w.states, w.line
+	switch w.transitions(); w.states {
+	case 2:
+		w.forwardTwo()
+	case 3:
+		w.forwardThree()
+	default:
+		w.forwardMany()
+	}
+}
+
+func (w *segment) forwardMany() {
+	d, work, line := w.states, w.work, w.row(w.work, w.states)
 	for i := range w.rows {
-		w.carry(w.state, i)
+		w.carry(work, w.state, w.step, i)
 		for e, c := range w.cells {
-			w.state[c.row*w.width+c.col] += w.q[i*len(w.cells)+e]
+			work[c.row*w.width+c.col] += w.q[e*w.stride+i]
 		}
 		if w.grad != nil {
-			copy(w.saved[i*len(w.state):], w.state)
+			copy(w.saved[i*len(w.state):][:len(w.state)], work)
 		}
-		clear(line)
-		for b := range w.blocks {
-			addScaled(line, w.row(w.state, w.blocks[b].head), 1)
-		}
+		w.observe.Mul(line, w.h, work)
 		variance := 0.0
 		for b := range w.blocks {
 			variance += line[w.blocks[b].head]
@@ -94,13 +139,10 @@ func (w *segment) forward() {
 			values[i] -= line[d+t]
 			line[d+t] = -values[i]
 		}
-		for k := range w.blocks {
-			head := w.blocks[k].head
-			for j := head; j < head+w.blocks[k].size; j++ {
-				w.cross[i*d+j] = line[j]
-				addScaled(w.row(w.state, j)[head:], line[head:], -line[j]*inverse)
-			}
+		for j, u := range line[:d] {
+			w.cross[i*d+j], w.gains[j] = u, -u*inverse
 		}
+		w.update.Mul(w.state, w.gains, work)
 	}
 }
 
@@ -112,74 +154,60 @@ func (w *segment) backward() {
 		w.backwardSingle()
 		return
 	}
-	d, line := w.states, w.line
+	d, adjoint, line := w.states, w.adjoint[:cap(w.adjoint)], w.row(w.adjoint, w.states)
 	for i := w.rows - 1; i >= 0; i-- {
 		cross, inverse := w.cross[i*d:][:d], w.inverses[i]
-		clear(line)
-		for j, u := range cross {
-			addScaled(line, w.row(w.adjoint, j), u)
-		}
+		w.weigh.Mul(line, cross, adjoint)
 		w.precisions[i] = inverse * (1 + inverse*dot(cross, line))
 		for t, values := range w.values {
 			line[d+t] -= values[i]
 			values[i] = -line[d+t] * inverse
 		}
-		for b := range w.blocks {
-			addScaled(w.row(w.adjoint, w.blocks[b].head), line, -inverse)
+		for j, h := range w.h[:d] {
+			w.gains[j] = -h * inverse
 		}
-		for j := range d {
-			line[j] = -dot(cross, w.row(w.adjoint, j))
+		w.update.Mul(adjoint, w.gains, adjoint)
+		for j, h := range w.h[:d] {
+			w.gains[j] = (h - dot(cross, w.row(adjoint, j))) * inverse
 		}
-		for b := range w.blocks {
-			line[w.blocks[b].head]++
-		}
-		for b := range w.blocks {
-			for j, v := range line[:d] {
-				w.adjoint[j*w.width+w.blocks[b].head] += v * inverse
-			}
-		}
+		copy(line, w.h)
+		w.update.Mul(w.work, w.gains, adjoint)
 		if w.grad != nil {
 			w.addGradient(i)
 		}
-		for k := range w.factors {
-			w.a[i*len(w.factors)+k].transpose()
-		}
-		w.carry(w.adjoint, i)
+		w.carry(adjoint, w.work, w.stepBack, i)
 	}
 }
 
-// addGradient adds the slopes that pass through the step to row i. With W for
-// r·rᵀ - N, a block's variance gets ⟨W, Q⟩/2. The step makes P - P∞ into
-// A·(P - P∞)·Aᵀ, so a drift F gets gap·⟨F, r·mᵀ + W·(P - P∞)⟩.
+// addGradient adds the slopes that pass through the step to row i, given the
+// adjoint in work. With W for r·rᵀ - N, a block's variance gets ⟨W, Q⟩/2. The step
+// makes P - P∞ into A·(P - P∞)·Aᵀ, so a drift F gets gap·⟨F, r·mᵀ + W·(P - P∞)⟩.
 func (w *segment) addGradient(i int) {
-	d, saved, weights := w.states, w.saved[i*len(w.state):], w.weights
+	d, saved, weights, line := w.states, w.saved[i*len(w.state):], w.weights, w.row(w.work, w.states)
 	for j := range d {
-		w.line[j] = w.adjoint[j*w.width+d]
+		r := w.work[j*w.width+d]
+		line[j], w.gains[j] = r, -r
 	}
-	for j, r := range w.line[:d] {
-		row := w.row(weights, j)
-		for k, n := range w.row(w.adjoint, j)[:d] {
-			row[k] = r*w.line[k] - n
-		}
-		row[d] = r // to meet m, which follows P in a row of the state
-	}
+	line[d] = 2
+	w.update.Mul(weights, w.gains, w.work) // -[W | r], to meet [P | m]
 	for k := range w.blocks {
 		b := &w.blocks[k]
-		q, slope := w.q[i*len(w.cells)+b.at:], 0.0
+		slope, forgets := 0.0, true
 		for e, c := range b.cells {
 			at := (b.head+c.row)*w.width + b.head + c.col
-			slope += weights[at] * q[e]
+			slope -= weights[at] * w.q[(b.at+e)*w.stride+i]
+			forgets = forgets && w.a[(b.at+e)*w.stride+i] == 0
 			saved[at] -= b.stationary[e]
 		}
 		b.addPowers(w.grad, slope/2)
-		if slices.Contains(w.a[i*len(w.factors)+b.firstFactor:][:len(b.factors)], small{}) {
+		if forgets {
 			continue // a vast gap would only magnify rounding
 		}
 		for _, f := range b.drifts {
 			slope = 0
 			for e, c := range b.cells {
 				if f.matrix[e] != 0 {
-					slope += f.matrix[e] * dot(w.row(weights, b.head+c.row), w.row(saved, b.head+c.col))
+					slope -= f.matrix[e] * dot(w.row(weights, b.head+c.row), w.row(saved, b.head+c.col))
 				}
 			}
 			w.grad[f.param] += w.gaps[i] * slope
@@ -187,61 +215,31 @@ func (w *segment) addGradient(i int) {
 	}
 }
 
-// carry turns [P | m] into [A·P·Aᵀ | A·m], with row i's A, one
-// factor at a time. It reads the blocks on and above the diagonal, and leaves the
-// covariance whole and exactly symmetric.
-func (w *segment) carry(matrix []float64, i int) {
-	d, width, factors := w.states, w.width, w.a[i*len(w.factors):][:len(w.factors)]
-	for _, g := range w.groups {
-		factors[g.factor].apply(matrix[g.first*width+g.head:(g.first+1)*width], g.size, g.stride*width, 1)
-	}
-	for _, g := range w.groups {
-		factors[g.factor].apply(matrix[g.first:g.first+(g.end-1)*width+1], g.size, g.stride, width)
-	}
-	for j := 1; j < d; j++ {
-		row := matrix[j*width:][:j]
-		for k := range row {
-			row[k] = matrix[k*width+j]
+// carry sets dst to [A·P·Aᵀ | A·m] with row i's A, and destroys src, which is
+// [P | m]. No observation removes the asymmetry that rounding leaves, so every few
+// rows it mirrors the result.
+func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
+	a.Mul(dst, w.a[i:], src)
+	if d, width := w.states, w.width; d >= simd.Width {
+		simd.Transpose(src, width, dst, width, d, d)
+	} else { // quicker than the call
+		for j := range d {
+			for k, v := range dst[j*width:][:d] {
+				src[k*width+j] = v
+			}
 		}
+	}
+	if a.Mul(dst, w.a[i:], src); i%shortestRows == 0 {
+		simd.Mirror(dst, w.width, w.states)
 	}
 }
 
-func (a *small) transpose() {
-	a[0][1], a[0][2], a[1][2], a[1][0], a[2][0], a[2][1] = a[1][0], a[2][0], a[2][1], a[0][1], a[0][2], a[1][2]
-}
-
-// apply multiplies some vectors by a. They start at every step-th element of
-// starts, and have size elements, a stride apart, which may lie past its length.
-func (a *small) apply(starts []float64, size, stride, step int) {
-	x, a00, a01, a10, a11 := starts, a[0][0], a[0][1], a[1][0], a[1][1]
-	switch size {
-	case 1:
-		for j := 0; j < len(x); j += step {
-			x[j] *= a00
-		}
-	case 2:
-		y := x[stride : stride+len(x)]
-		for j := 0; j < len(x); j += step {
-			x[j], y[j] = a00*x[j]+a01*y[j], a10*x[j]+a11*y[j]
-		}
-	default:
-		y, z := x[stride:stride+len(x)], x[2*stride:2*stride+len(x)]
-		for j := 0; j < len(x); j += step {
-			u, v, w := x[j], y[j], z[j]
-			x[j], y[j], z[j] = a00*u+a01*v+a[0][2]*w, a10*u+a11*v+a[1][2]*w, a[2][0]*u+a[2][1]*v+a[2][2]*w
-		}
-	}
-}
-
-// addScaled and dot are inlined, which on short rows beats their vector twins.
-// The second slice may be the longer.
-func addScaled(dst, a []float64, scale float64) {
-	for j, v := range a[:len(dst)] {
-		dst[j] += scale * v
-	}
-}
-
+// dot is a plain loop on short rows, where that beats a call. The second slice
+// may be the longer.
 func dot(a, b []float64) (sum float64) {
+	if len(a) >= 16 {
+		return simd.Dot(a, b[:len(a)])
+	}
 	for j, v := range b[:len(a)] {
 		sum += a[j] * v
 	}

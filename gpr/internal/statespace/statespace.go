@@ -22,6 +22,8 @@ const (
 	// segmentRows is few enough for a small state's segment to stay in the cache,
 	// and for a product of that many mantissas not to overflow.
 	segmentRows = 256
+	// shortestRows is the fewest in a segment of the index.
+	shortestRows = 4
 	// denseRows is where the dense solver ends under the default memory limit. Up to
 	// there a pivot must clear that solver's rounding error, so that both add the same
 	// jitter. Beyond, it need only clear the filter's, which does not grow with the rows.
@@ -53,8 +55,8 @@ type posterior struct {
 // has a state and a transition for each row. A shorter index may take a quarter
 // of the limit.
 func (s *process) afford(p *infer.Problem) error {
-	n, size := float64(p.Rows()), float64(s.states*(s.states+len(p.Targets)))
-	numbers := n*float64(4+len(p.Targets)) + 3*size*(n/segmentRows+1) + min(n, segmentRows)*(size+float64(len(s.cells)+9*len(s.factors)))
+	n, size := float64(p.Rows()), float64(s.states*s.widthFor(len(p.Targets)))
+	numbers := n*float64(4+len(p.Targets)) + 3*size*(n/segmentRows+1) + min(n, segmentRows)*(size+float64(2*len(s.cells)))
 	return p.Afford(8*numbers*4/3, "state-space", "use fewer points or a kernel with fewer terms")
 }
 
@@ -70,7 +72,7 @@ func Cost(p *infer.Problem) (nanoseconds float64, suits bool) {
 	case s.single():
 		return 30, true
 	}
-	return float64(80 + 12*len(s.cells) + 2*s.states*s.states), true
+	return float64(60 + 8*len(s.cells) + s.states*s.states), true
 }
 
 func (Solver) Condition(ctx context.Context, p infer.Problem, spare infer.Posterior) (infer.Posterior, error) {
@@ -237,8 +239,9 @@ func (s *posterior) Evidence() (*mat.Dense, float64) { return s.gram, s.logDet }
 
 func (s *posterior) Gradient(ctx context.Context, mix []float64) ([]float64, error) {
 	marks := make([]float64, 0, len(s.marks)) // the means are linear in the targets
-	for row := range slices.Chunk(s.marks, s.states+len(mix)) {
-		marks = append(append(marks, row[:s.states]...), dot(mix, row[s.states:]))
+	padding := make([]float64, s.widthFor(1)-s.states-1)
+	for row := range slices.Chunk(s.marks, s.widthFor(len(mix))) {
+		marks = append(append(append(marks, row[:s.states]...), dot(mix, row[s.states:])), padding...)
 	}
 	grad := make([]float64, s.params+1)
 	err := s.smooth(ctx, [][]float64{infer.Mix(s.Targets, mix)}, segmentRows, marks, grad, func(w *segment, _ int) {
