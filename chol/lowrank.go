@@ -48,40 +48,50 @@ func (f *LowRank) Extend(rows *mat.Dense) error {
 	if n != old+added {
 		return fmt.Errorf("chol: %d more rows after %d need %d columns, not %d", added, old, old+added, n)
 	}
-	border := rows.Clone()
+	border, corner := rows.View(0, 0, added, old), mat.Transpose(nil, rows.View(0, old, added, added))
 	for i := range added {
-		for j, v := range rows.Row(i)[:old+i+1] {
+		row := rows.Row(i)[:old+i+1]
+		copy(corner.Row(i), row[old:])
+		if simd.Dot(row, row) < 1e199 {
+			continue
+		}
+		for j, v := range row {
 			if !(math.Abs(v) < 1e100) {
 				return fmt.Errorf("chol: element (%d, %d) of the new rows is %v, not under 1e100 in size", i, j, v)
-			}
-			if j >= old {
-				border.Set(j-old, old+i, v)
 			}
 		}
 	}
 	size := min(min(f.rank, n)+oversample, n)
-	times := func(q *mat.Dense) *mat.Dense { // q·A, for A = [[USUᵀ, Bᵀ], [B, C]]
-		out, along := mat.New(size, n), mat.MulT(nil, q.View(0, 0, size, old), f.basis)
+	q, next, part := mat.New(size, n), mat.New(size, n), mat.New(size, n)
+	halves := func(m *mat.Dense) (left, right *mat.Dense) {
+		return m.View(0, 0, size, old), m.View(0, old, size, added)
+	}
+	multiply := func() { // next = q·A, for A = [[USUᵀ, Bᵀ], [B, C]]
+		left, right := halves(q)
+		along := mat.MulT(nil, left, f.basis)
 		for i := range size {
 			simd.Mul(along.Row(i), along.Row(i), f.values)
 		}
-		left := mat.Mul(out.View(0, 0, size, old), along, f.basis)
-		cross := mat.Mul(nil, q.View(0, old, size, added), border.View(0, 0, added, old))
+		toLeft, toRight := halves(next)
+		mat.Mul(toLeft, along, f.basis)
+		mat.MulT(toRight, left, border)
+		toLeft, toRight = halves(part)
+		mat.Mul(toLeft, right, border)
+		mat.MulT(toRight, right, corner)
 		for i := range size {
-			simd.AddScaled(left.Row(i), cross.Row(i), 1)
+			simd.AddScaled(next.Row(i), part.Row(i), 1)
 		}
-		mat.MulT(out.View(0, old, size, added), q, border)
-		return out
 	}
-	q := mat.New(size, n)
 	for i := range size {
 		f.draw(q.Row(i))
 	}
 	for range 2 { // the second pass sharpens a spectrum that falls slowly
-		q = times(q)
+		multiply()
+		q, next = next, q
 		f.orthonormalize(q)
 	}
-	values, vectors, err := mat.SymmetricEigen(mat.MulT(nil, times(q), q))
+	multiply()
+	values, vectors, err := mat.SymmetricEigen(mat.MulT(nil, next, q))
 	if err != nil {
 		return err
 	}
@@ -102,24 +112,28 @@ func (f *LowRank) draw(v []float64) {
 	}
 }
 
-// orthonormalize makes q's rows orthonormal, by Gram-Schmidt repeated until a
-// pass takes little away. A row that vanishes is drawn afresh.
+// orthonormalize makes q's rows orthonormal, by dividing by the Cholesky factor of
+// q·qᵀ. Until that is near the identity it is shifted, so that it has a factor: a pass
+// then gains five digits on the weak directions. A row that stays weak is drawn afresh.
 func (f *LowRank) orthonormalize(q *mat.Dense) {
 	rows, _ := q.Dims()
-	for i := range rows {
-		v := q.Row(i)
-		for pass := 0; ; pass++ {
-			for j := 0; j < i && pass > 0; j++ {
-				simd.AddScaled(v, q.Row(j), -simd.Dot(v, q.Row(j)))
-			}
-			norm := math.Sqrt(simd.Dot(v, v))
-			if norm < 1e-150 || pass > 4 {
+	gram, factor := mat.New(rows, rows), New()
+	for pass, last := 1, false; !last; pass++ {
+		mat.MulT(gram, q, q)
+		trace, squares := 0.0, 0.0
+		for i := range rows {
+			trace, squares = trace+gram.At(i, i), squares+simd.Dot(gram.Row(i), gram.Row(i))
+		}
+		last = squares-2*trace+float64(rows) < 0.25 // ‖q·qᵀ - I‖²
+		for i := 0; i < rows && !last; i++ {
+			gram.Row(i)[i] += 1e-12 * trace
+		}
+		if factor.Refactorize(gram) == nil {
+			factor.Forward(q, q)
+		}
+		for i := 0; i < rows && !last && pass%4 == 0; i++ {
+			if v := q.Row(i); simd.Dot(v, v) < 0.25 {
 				f.draw(v)
-				pass = -1
-				continue
-			}
-			if simd.Affine(v, v, 1/norm, 0); pass > 0 && norm > 0.5 {
-				break
 			}
 		}
 	}
