@@ -8,6 +8,7 @@ package bayeslinear
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -59,23 +61,9 @@ func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance fl
 	if !(ridge > 0 && infer.Finite(ridge)) {
 		return nil, fmt.Errorf("bayeslinear: the prior variance is %v and the noise variance %v: both must be positive and finite", priorVariance, noiseVariance)
 	}
-	m := &Model{basis: basis, columns: columns, noise: noiseVariance, r: mat.New(p+1, p+1), weights: make([]float64, p)}
-	for j := range p {
-		m.r.Set(j, j, ridge)
-	}
-	block, features := mat.New(p+1, blockRows), make([]float64, p)
-	for first := 0; first < len(y); first += blockRows {
-		count := min(blockRows, len(y)-first)
-		for i := range count {
-			if err := m.features(features, x, first+i); err != nil {
-				return nil, err
-			}
-			for j, v := range features {
-				block.Row(j)[i] = v
-			}
-		}
-		copy(block.Row(p), y[first:first+count])
-		absorb(m.r, block.View(0, 0, p+1, count))
+	m := &Model{basis: basis, columns: columns, noise: noiseVariance, weights: make([]float64, p)}
+	if err := m.factorize(x, y, ridge); err != nil {
+		return nil, err
 	}
 	misfit := m.r.At(p, p) / math.Sqrt(noiseVariance)
 	m.logLikelihood = -(misfit*misfit + float64(len(y))*math.Log(2*math.Pi*noiseVariance)) / 2
@@ -90,13 +78,47 @@ func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance fl
 	return m, nil
 }
 
-func (m *Model) features(dst []float64, x *mat.Dense, i int) error {
-	clear(dst)
-	m.basis.At(dst, x.Row(i))
-	if j := slices.IndexFunc(dst, func(v float64) bool { return !infer.Finite(v) }); j >= 0 {
-		return fmt.Errorf("bayeslinear: basis function %d is %v at x[%d]", j, dst[j], i)
+// factorize sets r. Parts of the rows are factorised side by side, each with its
+// share of the prior, and then merged. Their number depends on the sizes alone, so
+// that the result is the same on any number of CPUs.
+func (m *Model) factorize(x *mat.Dense, y []float64, ridge float64) error {
+	p := m.basis.Size
+	parts := max(1, min(16, maxSize/p/8, len(y)/max(8*p, blockRows)))
+	factors, errs := make([]*mat.Dense, parts), make([]error, parts)
+	_ = par.For(context.Background(), par.Workers(0, 10*float64(len(y))*float64(p*p)), parts, func(part int) {
+		r, rows, block := mat.New(p+1, p+1), mat.New(blockRows, p+1), mat.New(p+1, blockRows)
+		for j := range p {
+			r.Set(j, j, ridge/math.Sqrt(float64(parts)))
+		}
+		for first, end := par.Share(len(y), parts, part); first < end; first += blockRows {
+			count := min(blockRows, end-first)
+			for i := range count {
+				if errs[part] = m.features(rows.Row(i)[:p:p], x, first+i); errs[part] != nil {
+					return
+				}
+				rows.Set(i, p, y[first+i])
+			}
+			absorb(r, mat.Transpose(block.View(0, 0, p+1, count), rows.View(0, 0, count, p+1)))
+		}
+		factors[part] = r
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	m.r = factors[0]
+	for _, r := range factors[1:] {
+		absorb(m.r, mat.Transpose(nil, r))
 	}
 	return nil
+}
+
+func (m *Model) features(dst []float64, x *mat.Dense, i int) error {
+	clear(dst)
+	if m.basis.At(dst, x.Row(i)); infer.CheckValues("", dst) == nil {
+		return nil
+	}
+	j := slices.IndexFunc(dst, func(v float64) bool { return !infer.Finite(v) })
+	return fmt.Errorf("bayeslinear: basis function %d is %v at x[%d]", j, dst[j], i)
 }
 
 // absorb adds some rows to the factor r by Householder reflections, and destroys

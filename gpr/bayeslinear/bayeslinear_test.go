@@ -31,7 +31,7 @@ func TestEqualsTheProcessWithTheMatchingKernel(t *testing.T) {
 	// (1 + xy)² = 1 + 2xy + x²y²
 	basis := bayeslinear.Basis{Size: 3, At: func(dst, x []float64) { dst[0], dst[1], dst[2] = 1, math.Sqrt2*x[0], x[0]*x[0] }}
 	rng, at := rand.New(rand.NewPCG(1, 2)), mat.Column([]float64{-2, 0.3})
-	for _, n := range []int{1, 2, 256, 300} {
+	for _, n := range []int{1, 2, 256, 300, 800} {
 		x, y := make([]float64, n), make([]float64, n)
 		for i := range x {
 			x[i] = rng.NormFloat64()
