@@ -113,13 +113,14 @@ func (m *Model) covariance(x *mat.Dense, noiseWeight float64) (*mat.Dense, error
 		return nil, err
 	}
 	for i := range z {
-		for j, v := range c.Row(i)[:i] {
-			c.Row(i)[j] = m.warp.covariance(z[i], z[j], v)
-			c.Row(j)[i] = c.Row(i)[j]
+		for j := 0; j < i && m.warp.width != 0; j++ {
+			c.Set(i, j, m.warp.covariance(z[i], z[j], c.At(i, j)))
 		}
 		p := m.warp.predict(z[i])
 		c.Set(i, i, p.Variance+noiseWeight*p.NoiseVariance)
 	}
+	data, stride := c.Data()
+	simd.Mirror(data, stride, len(z))
 	return c, nil
 }
 

@@ -64,7 +64,7 @@ func SamplePrior(source rand.Source, k kernel.Kernel, x *mat.Dense, count int, o
 	if err := cmp.Or(kernel.Validate(k, columns), prior.checkSample(source, x, count)); err != nil {
 		return nil, err
 	}
-	draws, err := deviations(rand.New(source), &prior.problem, x, kernel.Matrix(nil, k, x, x), count)
+	draws, err := deviations(rand.New(source), &prior.problem, x, nil, count)
 	if err == nil {
 		copyToEqualPoints(draws, x)
 	}
@@ -97,7 +97,7 @@ func (m *Model) unwarp(f float64) (float64, error) {
 }
 
 // deviations returns count draws of mean zero, given their covariance at x in the
-// lower triangle of c.
+// lower triangle of c. A nil c stands for the prior's, which is never stored.
 func deviations(rng *rand.Rand, p *infer.Problem, x, c *mat.Dense, count int) (*mat.Dense, error) {
 	root, err := squareRoot(p, x, c)
 	if err != nil {
@@ -114,20 +114,36 @@ func deviations(rng *rand.Rand, p *infer.Problem, x, c *mat.Dense, count int) (*
 // squareRoot returns L with L·Lᵀ = c. A plain Cholesky that succeeds is backward
 // stable, however small its pivots, and here nothing is ever divided by them.
 func squareRoot(p *infer.Problem, x, c *mat.Dense) (*mat.Dense, error) {
-	if f, err := chol.Factorize(c, chol.WithWorkers(p.Workers)); err == nil {
+	n, columns := x.Dims()
+	f := chol.New(chol.WithWorkers(p.Workers))
+	if f.Fill(context.Background(), n, func(row int, panel *mat.Dense) {
+		if end, count := panel.Dims(); c == nil {
+			kernel.Matrix(panel, p.Kernel, x.View(0, 0, end, columns), x.View(row, 0, count, columns))
+		} else {
+			mat.Transpose(panel, c.View(row, 0, count, end))
+		}
+	}) == nil {
 		return f.L(), nil
 	}
 	// Rounding errors in c are a share of the prior variance, so measure in that.
-	units := kernel.Diagonal(nil, p.Kernel, x)
-	diagonal := make([]float64, len(units))
-	for i, prior := range units {
-		units[i] = cmp.Or(math.Sqrt(max(prior, c.At(i, i))), 1)
-		diagonal[i] = c.At(i, i) / units[i] / units[i]
+	units, diagonal := kernel.Diagonal(nil, p.Kernel, x), make([]float64, n)
+	for i, variance := range units {
+		if c != nil {
+			variance = c.At(i, i)
+		}
+		units[i] = cmp.Or(math.Sqrt(max(units[i], variance)), 1)
+		diagonal[i] = variance / units[i] / units[i]
 	}
 	column := func(dst []float64, j int) {
-		for i := range dst {
-			dst[i] = c.At(max(i, j), min(i, j)) / units[i] / units[j]
+		if c == nil {
+			kernel.Matrix(mat.Column(dst), p.Kernel, x, x.View(j, 0, 1, columns))
+		} else {
+			for i := range dst {
+				dst[i] = c.At(max(i, j), min(i, j))
+			}
 		}
+		simd.Div(dst, dst, units)
+		simd.Affine(dst, dst, 1/units[j], 0)
 	}
 	// A pivot below the errors in c magnifies them, which shows on the diagonal.
 	worst := 0
