@@ -192,3 +192,18 @@ func TestWrongShapesPanicWithTheReason(t *testing.T) {
 		}()
 	}
 }
+
+func TestOnePointOfManyColumnsMatchesAPanel(t *testing.T) {
+	const rows, columns = 29, 21
+	x := mat.New(rows, columns)
+	for i := range rows * columns {
+		x.Set(i/columns, i%columns, math.Sin(float64(i*i)))
+	}
+	k := kernel.Matern52(3)
+	all, one := kernel.Matrix(nil, k, x, x), kernel.Matrix(nil, k, x, x.View(4, 0, 1, columns))
+	for i := range rows {
+		if one.At(i, 0) != all.At(i, 4) {
+			t.Errorf("row %d: got %v, want %v", i, one.At(i, 0), all.At(i, 4))
+		}
+	}
+}

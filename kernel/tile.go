@@ -107,7 +107,20 @@ func (t tile) pairwise(op func([]float64, simd.Pairs, []float64), dst []float64,
 }
 
 // distances sets dst to Σ_c ((x_c - y_c)·scale_c)².
-func (t tile) distances(dst, scale []float64) { t.pairwise(simd.Distances, dst, t.Pairs, scale) }
+func (t tile) distances(dst, scale []float64) {
+	if t.narrow && t.columns >= 16 { // it pays to move the rows into the idle lanes
+		defer t.release(t.used)
+		swapped := simd.Pairs{X: t.take(t.columns), Y: t.take(len(t.Y))}
+		for c := range swapped.X {
+			swapped.X[c] = t.Y[c*lanes]
+		}
+		for ; t.rows > lanes; t.rows, t.X, dst = t.rows-lanes, t.X[lanes*t.Stride:], dst[lanes:] {
+			simd.Transpose(swapped.Y, lanes, t.X, t.Stride, lanes, t.columns)
+			simd.Distances(dst[:lanes], swapped, scale)
+		}
+	}
+	t.pairwise(simd.Distances, dst, t.Pairs, scale)
+}
 
 // addMoments adds coefficient·Σ_i w·(p.X - p.Y)·(q.X - q.Y)·scale² to dst, which
 // has a row of lanes for each column.
