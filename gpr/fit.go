@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/gpr/internal/learn"
@@ -16,8 +18,9 @@ import (
 
 // Fit learns a constant mean, the kernel's parameters and the noise from raw
 // data. The default kernel is Matérn 5/2 with a length for each column. Shifting
-// or rescaling a column, or y, changes only the units of the answer. If ctx is
-// cancelled, Fit returns its error.
+// or rescaling a column, or y, changes only the units of the answer. With few rows,
+// the default kernel's variance and the noise are widened, so that intervals hold.
+// If ctx is cancelled, Fit returns its error.
 func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
 	l, err := newLearner("gpr.Fit", x, y, opts)
 	if err != nil {
@@ -27,7 +30,7 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model
 	if err != nil {
 		return nil, err
 	}
-	return l.all.adopt(ctx, best)
+	return l.all.adopt(ctx, l.cautious(best))
 }
 
 // A learner holds the data of one call to Fit or Search, as prepared models.
@@ -42,6 +45,7 @@ type estimate struct {
 	learn.Result
 	warp   warp
 	solver infer.Solver // as it was last settled
+	plan   *learn.Plan
 }
 
 func newLearner(call string, x *mat.Dense, y []float64, opts []Option) (*learner, error) {
@@ -71,6 +75,26 @@ func (l *learner) mayWarp() bool {
 	return !l.all.noiseKnown && l.set.PointNoise == nil && l.all.trend.Trend == infer.Constant
 }
 
+// cautious widens the variances of the default kernel and the noise, if there are
+// under ten rows for each parameter. Parameters that were tuned on so few understate
+// the error on new rows, by Akaike's factor (rows + parameters)/(rows - parameters).
+// That is held to 4, since the priors restrain parameters that outnumber the rows.
+func (l *learner) cautious(e estimate) estimate {
+	share := min(float64(len(e.Variables))/float64(len(l.distinct.y)), 0.6)
+	stated := l.set.Kernel != nil || l.all.noiseKnown || l.set.PointNoise != nil || limitsVariance(e.Kernel)
+	if share > 0.1 && !stated && !l.set.MaximumLikelihood {
+		e.plan.Widen(&e.Result, (1+share)/(1-share))
+	}
+	return e
+}
+
+// limitsVariance reports whether k has a variance that is fixed or bounded.
+func limitsVariance(k kernel.Kernel) bool {
+	return slices.ContainsFunc(kernel.Params(k), func(p kernel.Param) bool {
+		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
+	})
+}
+
 // fit learns what the options ask for. With an error, it returns what Maximize does.
 func (l *learner) fit(ctx context.Context) (estimate, error) {
 	k, w, warm := l.set.Kernel, warp{}, l.set.Warm
@@ -86,6 +110,9 @@ func (l *learner) fit(ctx context.Context) (estimate, error) {
 	plan, err := m.plan(k)
 	if err != nil {
 		return estimate{}, err
+	}
+	if l.set.Kernel != nil {
+		plan.Trust()
 	}
 	if warm != nil {
 		earlier, err := m.plan(warm.Kernel)
@@ -162,7 +189,7 @@ func (m *Model) floor() float64 {
 // learn carries out a plan. Many rows are first learned from a sample, whose
 // optimum and curvature leave only a few steps to take on them all.
 func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (best estimate, err error) {
-	best.warp, best.solver = m.warp, m.solver
+	best.warp, best.solver, best.plan = m.warp, m.solver, plan
 	rows := float64(len(m.y))
 	stage := func(m Model) {
 		m.solver = best.solver
@@ -175,7 +202,8 @@ func (m *Model) learn(ctx context.Context, set option.Set, plan *learn.Plan) (be
 			plan.Floor, plan.Memory, set.Restarts = math.Inf(-1), found.Memory.Times(rows/float64(len(m.y))), 0
 		}
 	}
-	if sample := m.sample(); sample != m {
+	if len(m.y) >= 1<<15 {
+		sample := m.sample(16)
 		if err := m.affordable(ctx, plan); err != nil {
 			return best, err
 		}

@@ -50,12 +50,12 @@ func (m *Model) rowOrder() []int {
 	return order
 }
 
-// sample returns a prepared model of a sixteenth of the rows, or m if they are
-// few. It takes runs of neighbours, which show short lengths and the noise,
-// spread over the whole range, which shows long ones.
-func (m *Model) sample() *Model {
-	const least, runs, share = 1 << 15, 32, 16
-	if len(m.y) < least {
+// sample returns a prepared model of one row in every share. It takes runs of
+// neighbours, which show short lengths and the noise, spread over the whole range,
+// which shows long ones.
+func (m *Model) sample(share int) *Model {
+	const runs = 32
+	if share < 2 {
 		return m
 	}
 	var kept []int

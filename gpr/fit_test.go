@@ -84,7 +84,7 @@ func TestLearningFromDegenerateData(t *testing.T) {
 		}
 		p := at(must(learn(background, column(4, 4, 4, 4), []float64{1, 2, 3, 6})), 4)
 		near(t, name+": one place", p.Mean, 3, 1e-6)
-		near(t, name+": its noise", p.NoiseVariance, 3.5, 1.5)
+		near(t, name+": its noise", p.NoiseVariance/3, 3.5, 1.5) // widened by (4 + 2)/(4 - 2)
 
 		x, y := table(3, 30, 1)
 		padded := mat.New(30, 2)
@@ -210,7 +210,7 @@ func TestFitRestartsFindWhatOneClimbMisses(t *testing.T) {
 }
 
 func TestFitShowsProgressAndStopsWhenCancelled(t *testing.T) {
-	x, y := table(8, 30, 2)
+	x, y := table(8, 50, 2) // enough rows that the variances are not widened
 	var last gpr.Progress
 	m := must(gpr.Fit(background, x, y, gpr.WithProgress(func(p gpr.Progress) { last = p })))
 	near(t, "last likelihood", last.LogLikelihood, m.LogLikelihood(), 1e-3)
@@ -270,4 +270,33 @@ func TestScoreMatchesHandCalculation(t *testing.T) {
 	wantError(t, failure(gpr.Score(p, []float64{2})), "2 predictions and 1")
 	wantError(t, failure(gpr.Score(p, []float64{2, math.NaN()})), "y[1]")
 	wantError(t, failure(gpr.Score([]gpr.Prediction{{Variance: -1}}, []float64{2})), "prediction 0")
+}
+
+// The second term is far from the peak that all lengths share, and the data only just shows it.
+func TestFitTrustsAStartOverThePrior(t *testing.T) {
+	x, y := learnCurve(learnGrid(150), 0.1, func(x float64) float64 { return 30*x*x + 0.1*math.Sin(90*x) })
+	k := gpr.WithKernel(parse("400*rbf(1) + 0.005*rbf(0.02)"))
+	m, unguided := must(gpr.Fit(background, x, y, k)), must(gpr.Fit(background, x, y, k, gpr.WithMaximumLikelihood()))
+	near(t, m.String(), m.LogLikelihood(), unguided.LogLikelihood(), 1)
+}
+
+func TestFitIntervalsHoldWithFewRows(t *testing.T) {
+	places, truth := table(99, 200, 6)
+	coverage := 0.0
+	for seed := range uint64(20) {
+		x, y := table(seed, 15, 6)
+		coverage += must(gpr.Score(must(must(gpr.Fit(background, x, y)).Predict(places)), truth)).Coverage / 20
+	}
+	near(t, "coverage", coverage, 0.95, 0.05)
+}
+
+func TestReportOfASummaryClaimsNoRowCount(t *testing.T) {
+	x, y := table(9, 30, 2)
+	s := must(gpr.NewSummary(must(gpr.New(x, y, kernel.RBF(1), 0.1, gpr.WithSolver(gpr.Sparse(8))))))
+	if err := s.Add(background, x, y); err != nil {
+		t.Fatal(err)
+	}
+	if text := must(s.Model()).String(); !strings.HasPrefix(text, "Gaussian process on a summary of 2-column inputs") {
+		t.Error(text)
+	}
 }

@@ -122,8 +122,11 @@ func (m *Model) String() string {
 		return "empty model"
 	}
 	r, text := m.Report(), new(strings.Builder)
-	rows, cols := m.Dims()
-	fmt.Fprintf(text, "Gaussian process on %d×%d inputs, %s solver", rows, cols, r.Solver)
+	inputs := fmt.Sprintf("%d×%d inputs", len(m.y), m.columns)
+	if len(m.y) == 0 {
+		inputs = fmt.Sprintf("a summary of %d-column inputs", m.columns)
+	}
+	fmt.Fprintf(text, "Gaussian process on %s, %s solver", inputs, r.Solver)
 	line := func(applies bool, name, format string, values ...any) {
 		if applies {
 			fmt.Fprintf(text, "\n%-15s %s", name, fmt.Sprintf(format, values...))

@@ -12,7 +12,8 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// A Candidate is a model that Search tried. Its figures leave out any copied rows.
+// A Candidate is a model that Search tried. Its figures leave out any copied
+// rows, and for a long series they are of a sample.
 type Candidate struct {
 	Name         string
 	Kernel       string // as text, to four digits
@@ -46,17 +47,19 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 	if err != nil && (ctx.Err() == nil || first.Kernel == nil) {
 		return nil, err
 	}
-	s := search{learner: l, columns: learn.Varying(x), evaluations: first.Evaluations}
+	s := search{learner: l, whole: l.distinct, columns: learn.Varying(x), evaluations: first.Evaluations}
 	s.set.Restarts = 0
-	best := &entry{estimate: first, form: form{name: "Fit's model"}}
-	if err == nil && s.enter(ctx, best) {
+	best := l.cautious(first)
+	var m *Model
+	if err == nil && s.begin(ctx, first) {
 		s.explore(ctx)
-		best = s.choice()
+		if choice := s.choice(); choice != s.entries[0] {
+			best, m = choice.estimate, s.solved
+		}
 	}
 	cutShort := ctx.Err() != nil
-	m := s.solved
 	if m == nil || s.distinct != s.all {
-		if m, err = s.all.adopt(context.WithoutCancel(ctx), best.estimate); err != nil {
+		if m, err = s.all.adopt(context.WithoutCancel(ctx), best); err != nil {
 			return nil, err
 		}
 	}
@@ -83,10 +86,28 @@ type entry struct {
 
 type search struct {
 	*learner
+	whole       *Model   // all the distinct rows, of which the learner may hold only a sample
 	columns     []int    // those that vary
 	entries     []*entry // Fit's model first
 	solved      *Model   // the choice, on the distinct rows
 	evaluations int
+}
+
+// begin enters Fit's model, and reports whether it can be judged. A long series
+// is searched on a sample, since a few thousand rows settle a few parameters.
+func (s *search) begin(ctx context.Context, fit estimate) bool {
+	e := &entry{estimate: fit, form: form{name: "Fit's model"}}
+	if s.long() {
+		s.distinct = s.whole.sample(min(len(s.whole.y)/2048, 64))
+	}
+	if s.distinct != s.whole {
+		var err error
+		e.estimate, err = s.fit(ctx)
+		if s.evaluations += e.Evaluations; err != nil {
+			return false
+		}
+	}
+	return s.enter(ctx, e)
 }
 
 // try learns a form under a warp of y, starting from the values in its kernel and

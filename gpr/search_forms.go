@@ -15,7 +15,7 @@ import (
 
 // long reports whether this is a series that should get only kernels with a
 // state-space form, so that the search stays linear in its rows.
-func (s *search) long() bool { return len(s.columns) == 1 && len(s.distinct.y) > 2000 }
+func (s *search) long() bool { return len(s.columns) == 1 && len(s.whole.y) > 1000 }
 
 // families tries smoother and rougher kernels in the leader's place.
 func (s *search) families(ctx context.Context) {
@@ -52,10 +52,10 @@ func (s *search) sums(ctx context.Context) {
 }
 
 // series tries a trend plus a short-term term, and then adds seasons for as long
-// as one helps, up to two.
+// as one helps, up to two. A long series gets all its seasons at once.
 func (s *search) series(ctx context.Context) {
 	w, column := s.leader().warp, s.columns[0]
-	m, err := s.distinct.warped(w)
+	m, err := s.whole.warped(w)
 	if err != nil {
 		return
 	}
@@ -81,9 +81,19 @@ func (s *search) series(ctx context.Context) {
 	}
 	name, terms := "trend + short term", []kernel.Kernel{trend, short(kernel.Matern12)}
 	best := try(name, terms, nil)
-	periods, distinct := learn.Periods(x, column, m.problem.Targets[0])
+	var periods []float64
+	if !s.long() {
+		if found, distinct := learn.Periods(x, column, m.problem.Targets[0]); distinct {
+			periods = found
+		}
+	} else if seasons := waves(m, column, span); seasons != nil {
+		longer, more := name+" + seasons", append(slices.Clip(terms), seasons)
+		if e := try(longer, more, nil); e != nil && (best == nil || e.Merit > best.Merit+clearly) {
+			best, name, terms = e, longer, more
+		}
+	}
 	var from *entry
-	for seasons := 0; distinct && seasons < 2; seasons++ {
+	for range 2 {
 		chosen, baseName, base, bar := -1, name, terms, math.Inf(-1)
 		if best != nil {
 			bar = best.Merit + clearly
@@ -108,13 +118,29 @@ func (s *search) series(ctx context.Context) {
 	try(strings.Replace(name, "short", "smooth short", 1), terms, best)
 }
 
+// waves returns all the seasons of a long series as its strongest sinusoids, which
+// drift together, or nil if it has none. Each costs the state-space solver two
+// states, where a drifting periodic kernel costs about a hundred.
+func waves(m *Model, column int, span float64) kernel.Kernel {
+	var terms []kernel.Kernel
+	for _, w := range learn.Waves(m.problem.X, column, m.problem.Targets[0]) {
+		wave := kernel.Cosine(w.Period)
+		if w.Period < span/50 { // so many cycles leave the periodogram in no doubt
+			wave = kernel.Fix(wave, "cosine.period")
+		}
+		terms = append(terms, kernel.Scale(w.Variance, wave))
+	}
+	if terms == nil {
+		return nil
+	}
+	return kernel.Product(kernel.Matern12(10*span), kernel.Sum(terms...))
+}
+
 // warpTarget looks for a warp of y that suits the leader better than its own, and
 // learns it again under that, for as long as it gains.
 func (s *search) warpTarget(ctx context.Context) {
 	lead := s.leader()
-	if !s.mayWarp() || slices.ContainsFunc(kernel.Params(lead.estimate.Kernel), func(p kernel.Param) bool {
-		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
-	}) {
+	if !s.mayWarp() || limitsVariance(lead.estimate.Kernel) {
 		return
 	}
 	for range 3 {
@@ -135,7 +161,7 @@ func (s *search) warpTarget(ctx context.Context) {
 // targets of the same problem. It returns e's own warp unless another is clearly better.
 func (s *search) likeliestWarp(ctx context.Context, e estimate) warp {
 	m := *s.distinct
-	levels, rows := slices.Compact(slices.Sorted(slices.Values(m.y))), float64(len(m.y))
+	levels, rows := slices.Compact(slices.Sorted(slices.Values(s.whole.y))), float64(len(m.y))
 	low, high := levels[0], levels[len(levels)-1]
 	warps := []warp{e.warp, {}}
 	for step := range 12 {

@@ -202,3 +202,20 @@ func TestSearchWorksWithTheSparseSolver(t *testing.T) {
 		t.Error(m)
 	}
 }
+
+func TestSearchFindsSeveralSeasonsInALongSeries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it learns from thousands of rows")
+	}
+	truth := func(hour float64) float64 {
+		return hour/2000 + 3*math.Sin(2*math.Pi*hour/24) + math.Cos(2*math.Pi*hour/12) + 1.5*math.Sin(2*math.Pi*hour/168)
+	}
+	x, y := learnCurve(tabulate(4200, func(i float64) float64 { return i }), 0.3, truth)
+	m := must(gpr.Search(background, x, y))
+	if rows, _ := m.Dims(); rows != len(y) || m.Report().Solver != "statespace" {
+		t.Error(m)
+	}
+	for _, hour := range []float64{4210, 4303, 4475} {
+		near(t, m.String(), at(m, hour).Mean, truth(hour), 0.2)
+	}
+}

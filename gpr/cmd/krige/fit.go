@@ -48,7 +48,7 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		l.kernel, err = kernel.Parse(text)
 		return err
 	})
-	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default for a series of up to 2000 rows, if there is no -kernel)")
+	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default for a series, if there is no -kernel)")
 	flags.DurationVar(&l.timeout, "timeout", 0, "stop a search after this `time`, such as 30s or 5m, and keep the best so far")
 	optionFlag(flags, &l.opts, "solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", parseSolver)
 	out := flags.String("o", "", "save the model in this `file`")

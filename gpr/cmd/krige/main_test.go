@@ -179,12 +179,12 @@ func TestDatedSeriesKeepTheirWeeklyCycle(t *testing.T) {
 	}
 }
 
-func TestALongSeriesGetsItsDailyCycleWithoutASearch(t *testing.T) {
+func TestALongSeriesGetsItsDailyCycle(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it learns from over 2000 rows")
 	}
 	s, rng, text := newShell(t), rand.New(rand.NewPCG(5, 6)), new(strings.Builder)
-	const rows, perDay = searchRows + 16, 288
+	const rows, perDay = 2016, 288
 	heat := func(i int) float64 { return 5 * math.Sin(2*math.Pi*float64(i)/perDay) }
 	for i := range rows {
 		fmt.Fprintf(text, "%s,%.2f\n", time.Unix(300*int64(i), 0).UTC().Format(time.RFC3339), heat(i)+0.3*rng.NormFloat64())

@@ -55,6 +55,10 @@ func (p *Plan) Maximize(ctx context.Context, set *option.Set, rows int, objectiv
 	a := ascent{Plan: p, set: set, rows: rows, objective: objective}
 	a.best.LogPosterior, a.best.LogLikelihood = math.Inf(-1), math.Inf(-1)
 	err := a.climbAll(ctx)
+	if err == nil && a.poor() && p.distrust() {
+		a.best.LogPosterior = math.Inf(-1)
+		err = a.climbAll(ctx)
+	}
 	if a.point == nil {
 		return Result{}, cmp.Or(err, a.failure, fmt.Errorf("gpr: %w", lbfgs.ErrStart))
 	}
@@ -69,10 +73,11 @@ func (p *Plan) Maximize(ctx context.Context, set *option.Set, rows int, objectiv
 	return r, err
 }
 
+func (a *ascent) poor() bool { return a.point == nil || a.best.LogLikelihood < a.Floor }
+
 func (a *ascent) climbAll(ctx context.Context) error {
 	var tried [][]float64
-	poor := func() bool { return a.point == nil || a.best.LogLikelihood < a.Floor }
-	for start, patient := range a.starts(a.set, poor) {
+	for start, patient := range a.starts(a.set, a.poor) {
 		if slices.ContainsFunc(tried, func(old []float64) bool { return slices.Equal(old, start) }) {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 
 const (
 	mostPeriods = 4
+	mostWaves   = 16
 	oversample  = 4       // frequencies for each cycle over the whole range
 	largestFFT  = 1 << 22 // 64 MiB, which resolves half a million cycles
 )
@@ -20,6 +21,7 @@ const (
 // A peak is a local maximum of a periodogram.
 type peak struct {
 	cycles     float64 // over the whole range
+	offset     float64 // from there to the top of a parabola through its neighbours
 	power      float64
 	prominence float64 // over the median power nearby
 }
@@ -28,6 +30,37 @@ type peak struct {
 // whether they stand clear of noise. The rows may have any order and spacing. It
 // takes O(n log n).
 func Periods(x *mat.Dense, column int, y []float64) (periods []float64, distinct bool) {
+	peaks, span, distinct := spectrum(x, column, y)
+	for _, cycles := range fundamentalsFirst(peaks, distinct) {
+		periods = append(periods, span/cycles)
+	}
+	return periods, distinct
+}
+
+// A Wave is a sinusoid in a series.
+type Wave struct{ Period, Variance float64 }
+
+// Waves returns a few sinusoids that stand clear of noise, overtones too, best first.
+func Waves(x *mat.Dense, column int, y []float64) (waves []Wave) {
+	peaks, span, distinct := spectrum(x, column, y)
+	if !distinct {
+		return nil
+	}
+	rows := float64(len(y))
+	var kept []peak
+	for _, p := range peaks {
+		// A sinusoid leaks up to 1/(πd) of its amplitude to d cycles away. Noise may treble that.
+		leaks := func(q peak) bool { return p.power*math.Pow(p.cycles-q.cycles, 2) < q.power }
+		if len(kept) < mostWaves && !slices.ContainsFunc(kept, leaks) {
+			kept, waves = append(kept, p), append(waves, Wave{span / (p.cycles + p.offset), 2 * p.power / rows / rows})
+		}
+	}
+	return waves
+}
+
+// spectrum returns the peaks of y's periodogram, best first, and the column's
+// range. If any are distinct from noise, it returns only those.
+func spectrum(x *mat.Dense, column int, y []float64) (peaks []peak, span float64, distinct bool) {
 	u := make([]float64, len(y))
 	for i := range u {
 		u[i] = x.At(i, column)
@@ -35,7 +68,7 @@ func Periods(x *mat.Dense, column int, y []float64) (periods []float64, distinct
 	sorted := slices.Compact(slices.Sorted(slices.Values(u)))
 	low, span := sorted[0], sorted[len(sorted)-1]-sorted[0]
 	if len(sorted) < 6 || math.IsInf(span, 0) {
-		return nil, false
+		return nil, span, false
 	}
 	for i := range u {
 		u[i] = (u[i] - low) / span
@@ -47,18 +80,15 @@ func Periods(x *mat.Dense, column int, y []float64) (periods []float64, distinct
 	slices.Sort(gaps)
 	// Uneven rows resolve periods down to about twice their smaller gaps.
 	most := min(span/gaps[len(gaps)/5]/2+0.01, 8*float64(len(y)), largestFFT/2/oversample-4)
-	peaks := findPeaks(periodogram(u, detrend(u, y), most))
+	peaks = findPeaks(periodogram(u, detrend(u, y), most))
 	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.power*b.prominence, a.power*a.prominence) })
 
 	// Noise makes each power exponential, so its highest is about log(most) times its mean.
 	strong := slices.DeleteFunc(slices.Clone(peaks), func(p peak) bool { return p.prominence*math.Ln2 < math.Log(most)+2 })
-	if distinct = len(strong) > 0; distinct {
-		peaks = strong
+	if len(strong) > 0 {
+		return strong, span, true
 	}
-	for _, cycles := range fundamentalsFirst(peaks, distinct) {
-		periods = append(periods, span/cycles)
-	}
-	return periods, distinct
+	return peaks, span, false
 }
 
 // Overtone reports whether one number of cycles is a small multiple of another,
@@ -157,7 +187,11 @@ func findPeaks(power []float64) (peaks []peak) {
 		band := slices.Sorted(slices.Values(power[max(0, min(first, end-16*oversample)):end]))
 		for f := first; f < end; f++ {
 			if median := band[len(band)/2]; median > 0 && power[f] == slices.Max(power[max(lobe, f-lobe):min(f+lobe+1, len(power))]) {
-				peaks = append(peaks, peak{float64(f) / oversample, power[f], power[f] / median})
+				p := peak{cycles: float64(f) / oversample, power: power[f], prominence: power[f] / median}
+				if f+1 < len(power) && power[f-1] < power[f] {
+					p.offset = (power[f+1] - power[f-1]) / (2*power[f] - power[f-1] - power[f+1]) / 2 / oversample
+				}
+				peaks = append(peaks, p)
 			}
 		}
 		first = end

@@ -22,6 +22,7 @@ type Variable struct {
 	Start, Low, High float64
 	Center, Spread   float64
 	slack            float64 // added to Spread above Center
+	reach            float64 // 0, or from Center to a second peak: see Trust
 	steepest         float64 // 0, or the slope that the log prior tends to in its tails
 
 	min, max float64 // the caller's bounds, or 0
@@ -158,9 +159,31 @@ func (p *Plan) Follow(earlier []Variable) {
 			v.Start = min(max(earlier[j].Start, v.Low), v.High)
 			if e := earlier[j]; e.expected {
 				v.expect(e.Center)
+			} else if !v.expected {
+				v.reach = cmp.Or(e.reach, v.reach)
 			}
 		}
 	}
+}
+
+// Trust gives each variable's prior a second peak at its start, if that was given.
+// So a good start is not pulled away, and a bad one costs the usual peak nothing.
+// Maximize withdraws that if the result is under Floor. Otherwise a plan that
+// follows the result keeps those priors.
+func (p *Plan) Trust() {
+	for i, v := range p.Variables {
+		if v.given {
+			p.Variables[i].reach = v.Start - v.Center
+		}
+	}
+}
+
+// distrust undoes Trust, and reports whether that changed anything.
+func (p *Plan) distrust() (changed bool) {
+	for i, v := range p.Variables {
+		changed, p.Variables[i].reach = changed || v.reach != 0, 0
+	}
+	return changed
 }
 
 // Expect centres the prior of each variable on its start, if that was given.
@@ -219,7 +242,11 @@ func (v Variable) prior(log float64) (value, slope float64) {
 	if v.steepest > 0 { // a hyperbola in place of the parabola
 		bend = math.Hypot(1, z/(v.steepest*spread))
 	}
-	return -z * z / (1 + bend), -z / spread / bend
+	value, slope = -z*z/(1+bend), -z/spread/bend
+	if z = (log - v.Center - v.reach) / v.Spread; v.reach != 0 && -z*z/2 > value {
+		return -z * z / 2, -z / v.Spread
+	}
+	return value, slope
 }
 
 // Log returns the coordinate of a value.
