@@ -71,7 +71,8 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...gpr.Option) (*M
 // better, by a standard error. It may have dropped outliers that hid each other,
 // or kept a feature of the function, such as a peak, whose rows predict each other
 // as wrong values do not. The measure is the absolute error, which outliers cannot
-// sway while they are a minority.
+// sway while they are a minority. The whole table need only be better: dropping wrong
+// rows helps to predict the others, and dropping hard but sound ones does not.
 func choose(path []*subset) *subset {
 	last := path[len(path)-1]
 	best, bestGain := last, 0.0
@@ -80,6 +81,9 @@ func choose(path []*subset) *subset {
 		for i, miss := range s.misses {
 			gain += last.misses[i] - miss
 			spread = math.Hypot(spread, last.misses[i]-miss)
+		}
+		if len(s.kept) == len(s.misses) {
+			spread = 0
 		}
 		if gain > max(bestGain, spread) {
 			best, bestGain = s, gain
