@@ -54,8 +54,11 @@ func Afford(limit int64, bytes float64, things, advice string) error {
 	if fits(limit, bytes) {
 		return nil
 	}
-	return fmt.Errorf("gpr: %s need %s, over the %s limit: %s, or raise it with WithMemoryLimit",
-		things, size(bytes), size(float64(min(limit, addressable))), advice)
+	raise := ", or raise it with WithMemoryLimit"
+	if limit >= addressable {
+		limit, raise = addressable, " (on this platform, WithMemoryLimit can raise it no further)"
+	}
+	return fmt.Errorf("gpr: %s need %s, over the %s limit: %s%s", things, size(bytes), size(float64(limit)), advice, raise)
 }
 
 // addressable is the most that one problem may take on a 32-bit system, where it
