@@ -27,7 +27,8 @@ func NewSparse(rows [][]Entry, width int) *Sparse {
 	return s
 }
 
-// Mul sets dst to s·src. They may overlap if no row is read after it is written.
+// Mul sets dst to s·src. A row of dst may share memory with a row of src that only
+// its own first entry reads.
 func (s *Sparse) Mul(dst, values, src []float64) {
 	switch {
 	case len(dst) < s.dstLen || len(values) < s.values || len(src) < s.srcLen:
@@ -41,14 +42,24 @@ func (s *Sparse) Mul(dst, values, src []float64) {
 
 func sparseGo(dst, values, src []float64, program []int, width int) {
 	for ; len(program) > 0; dst, program = dst[width:], program[1+2*program[0]:] {
-		entries := program[1:][:2*program[0]]
-		for j := 0; j < width; j += 4 {
-			var s0, s1, s2, s3 float64
-			for e := 1; e < len(entries); e += 2 {
-				row, v := (*[4]float64)(src[entries[e-1]>>3+j:]), values[entries[e]>>3]
-				s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+		entries, out := program[1:][:2*program[0]], dst[:width]
+		if len(entries) == 0 {
+			clear(out)
+		}
+		for e := 0; e < len(entries); e += 4 { // two at a time, to halve the stores
+			a, u := src[entries[e]>>3:][:width], values[entries[e+1]>>3]
+			b, v := a, 0.0
+			if e+2 < len(entries) {
+				b, v = src[entries[e+2]>>3:][:width], values[entries[e+3]>>3]
 			}
-			*(*[4]float64)(dst[j:]) = [4]float64{s0, s1, s2, s3}
+			for j := 0; j+4 <= width; j += 4 {
+				x, y, to := (*[4]float64)(a[j:j+4]), (*[4]float64)(b[j:j+4]), (*[4]float64)(out[j:j+4])
+				s0, s1, s2, s3 := u*x[0]+v*y[0], u*x[1]+v*y[1], u*x[2]+v*y[2], u*x[3]+v*y[3]
+				if e > 0 {
+					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
+				}
+				to[0], to[1], to[2], to[3] = s0, s1, s2, s3
+			}
 		}
 	}
 }
