@@ -104,3 +104,17 @@ func ExampleLowRank() {
 	// length 1: log likelihood 308, mean at 4 is 0.99
 	// length 4: log likelihood -8382, mean at 4 is -0.08
 }
+
+// Only three rows are not zero, so rounding cannot supply the missing directions.
+func TestLowRankTakesAnyScaleOfADeficientMatrix(t *testing.T) {
+	for _, scale := range []float64{1e-140, 1, 1e90} {
+		a, want := mat.New(30, 30), 30*math.Log(1e-12*scale)
+		for i, v := range []float64{1, 1e-5, 1e-9} {
+			a.Set(9*i, 9*i, v*scale)
+			want += math.Log1p(v / 1e-12)
+		}
+		if got := inBatches(t, a, 5, 13).LogDet(1e-12 * scale); !(math.Abs(got-want) < 1e-3) {
+			t.Errorf("at scale %v: log determinant %v, want %v", scale, got, want)
+		}
+	}
+}
