@@ -132,11 +132,15 @@ func (m *Model) String() string {
 			fmt.Fprintf(text, "\n%-15s %s", name, fmt.Sprintf(format, values...))
 		}
 	}
-	line(r.WarpWidth != 0, "models", "asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth)
+	units := ""
+	if r.WarpWidth != 0 {
+		line(true, "warp of y", "asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth)
+		units = ", in warped units"
+	}
 	line(true, "kernel", "%s", brief(m.Kernel()))
 	line(r.Mean != nil, "mean", "%.6g", r.Mean)
-	line(true, "noise variance", "%.3g (sd %.3g)", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()))
-	line(r.Jitter > 0, "jitter", "%.3g", r.Jitter)
+	line(true, "noise variance", "%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units)
+	line(r.Jitter > 0, "jitter", "%.3g%s", r.Jitter, units)
 	line(true, "log likelihood", "%.2f", m.LogLikelihood())
 	line(r.Gap > 0, "gap to exact", "at most %.3g", r.Gap)
 	line(len(r.Relevance) > 1, "relevance", "%.2f", r.Relevance)

@@ -81,7 +81,9 @@ type form struct {
 type entry struct {
 	Candidate
 	estimate
-	form form
+	form   form
+	losses [2][]float64 // of each row when left out: its squared miss, and its -log density
+	worse  bool         // than Fit's model in either loss, beyond chance
 }
 
 type search struct {
@@ -170,8 +172,13 @@ func (s *search) enter(ctx context.Context, e *entry) bool {
 		return false
 	}
 	e.Candidate = Candidate{Name: e.form.name, Kernel: brief(m.Kernel()), LogPosterior: e.estimate.LogPosterior, LeaveOneOut: scores}
+	for i, p := range left {
+		miss := m.y[i] - p.Mean
+		e.losses[0], e.losses[1] = append(e.losses[0], miss*miss), append(e.losses[1], -p.LogDensity(m.y[i]))
+	}
 	if len(s.entries) > 0 {
 		fit := s.entries[0]
+		e.worse = exceeds(e.losses[0], fit.losses[0]) || exceeds(e.losses[1], fit.losses[1])
 		predictive := scores.LogDensity - fit.LeaveOneOut.LogDensity + math.Log(fit.LeaveOneOut.RMSE/scores.RMSE)
 		e.Merit = (e.estimate.LogPosterior-fit.estimate.LogPosterior+float64(len(m.y))*predictive)/3 - s.cost(e) + s.cost(fit)
 	}
@@ -188,6 +195,19 @@ func (s *search) enter(ctx context.Context, e *entry) bool {
 		s.solved = m
 	}
 	return true
+}
+
+// exceeds reports whether the mean of a is above that of b by more than chance: a
+// paired t-test, one-sided, at the same odds of 20 to 1.
+func exceeds(a, b []float64) bool {
+	rows, mean, gaps := float64(len(a)), 0.0, make([]float64, len(a))
+	for i := range a {
+		mean += (a[i] - b[i]) / rows
+	}
+	for i := range a {
+		gaps[i] = a[i] - b[i] - mean
+	}
+	return mean*math.Sqrt(rows-1) > 1.645*rootMeanSquare(gaps)
 }
 
 // freedom returns an entry's number of parameters, and the factor by which few
@@ -210,14 +230,13 @@ func byMerit(a, b *entry) int { return cmp.Compare(b.Merit, a.Merit) }
 // leader returns the entry to build on.
 func (s *search) leader() *entry { return slices.MinFunc(s.entries, byMerit) }
 
-// choice returns the best entry that is clearly better than Fit's model, and no
-// worse in either leave-one-out score; or else Fit's model.
+// choice returns the best entry that is clearly better than Fit's model, and not
+// clearly worse in either leave-one-out score; or else Fit's model.
 func (s *search) choice() *entry {
-	fit := s.entries[0]
-	best := fit
+	best := s.entries[0]
 	for _, e := range s.entries {
 		_, inflation := s.freedom(e)
-		if e.Merit > max(best.Merit, clearly*inflation) && e.LeaveOneOut.RMSE <= fit.LeaveOneOut.RMSE && e.LeaveOneOut.LogDensity >= fit.LeaveOneOut.LogDensity {
+		if e.Merit > max(best.Merit, clearly*inflation) && !e.worse {
 			best = e
 		}
 	}

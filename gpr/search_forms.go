@@ -3,7 +3,6 @@ package gpr
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -52,9 +51,10 @@ func (s *search) sums(ctx context.Context) {
 }
 
 // series tries a trend plus a short-term term, and then adds seasons for as long
-// as one helps, up to two. A long series gets all its seasons at once.
+// as one helps, up to two. That takes some 300 dense solves, so past a few hundred
+// rows it keeps to state-space kernels instead, and adds all the seasons at once.
 func (s *search) series(ctx context.Context) {
-	w, column := s.leader().warp, s.columns[0]
+	w, column, dense := s.leader().warp, s.columns[0], len(s.whole.y) <= 500
 	m, err := s.whole.warped(w)
 	if err != nil {
 		return
@@ -76,13 +76,13 @@ func (s *search) series(ctx context.Context) {
 		return kernel.Scale(variance/100, family(span/math.Sqrt(float64(len(m.y)))))
 	}
 	trend := kernel.Sum(kernel.Linear(), kernel.Scale(variance/10, kernel.RBF(span))) // the line keeps a forecast from sagging to the mean
-	if s.long() {
+	if !dense {
 		trend = kernel.Scale(variance, kernel.Matern52(span))
 	}
 	name, terms := "trend + short term", []kernel.Kernel{trend, short(kernel.Matern12)}
 	best := try(name, terms, nil)
 	var periods []float64
-	if !s.long() {
+	if dense {
 		if found, distinct := learn.Periods(x, column, m.problem.Targets[0]); distinct {
 			periods = found
 		}
@@ -103,7 +103,7 @@ func (s *search) series(ctx context.Context) {
 				continue
 			}
 			season := kernel.Product(kernel.Constant(variance/10), kernel.Matern52(span), kernel.Periodic(period, 1))
-			longer, more := fmt.Sprintf("%s + season near %.3g", baseName, period), append(slices.Clip(base), season)
+			longer, more := baseName+" + season", append(slices.Clip(base), season)
 			if e := try(longer, more, from); e != nil && e.Merit > bar {
 				best, bar, chosen, name, terms = e, e.Merit, i, longer, more
 			}
@@ -118,7 +118,7 @@ func (s *search) series(ctx context.Context) {
 	try(strings.Replace(name, "short", "smooth short", 1), terms, best)
 }
 
-// waves returns all the seasons of a long series as its strongest sinusoids, which
+// waves returns all the seasons of a series as its strongest sinusoids, which
 // drift together, or nil if it has none. Each costs the state-space solver two
 // states, where a drifting periodic kernel costs about a hundred.
 func waves(m *Model, column int, span float64) kernel.Kernel {

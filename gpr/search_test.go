@@ -210,12 +210,33 @@ func TestSearchFindsSeveralSeasonsInALongSeries(t *testing.T) {
 	truth := func(hour float64) float64 {
 		return hour/2000 + 3*math.Sin(2*math.Pi*hour/24) + math.Cos(2*math.Pi*hour/12) + 1.5*math.Sin(2*math.Pi*hour/168)
 	}
-	x, y := learnCurve(tabulate(4200, func(i float64) float64 { return i }), 0.3, truth)
-	m := must(gpr.Search(background, x, y))
-	if rows, _ := m.Dims(); rows != len(y) || m.Report().Solver != "statespace" {
-		t.Error(m)
+	for _, size := range []int{520, 4200} {
+		x, y := learnCurve(tabulate(size, func(i float64) float64 { return i }), 0.3, truth)
+		m := must(gpr.Search(background, x, y))
+		if rows, _ := m.Dims(); rows != size || m.Report().Solver != "statespace" {
+			t.Error(m)
+		}
+		for _, ahead := range []int{10, 103, 275} {
+			hour := float64(size + ahead)
+			near(t, m.String(), at(m, hour).Mean, truth(hour), 0.2)
+		}
 	}
-	for _, hour := range []float64{4210, 4303, 4475} {
-		near(t, m.String(), at(m, hour).Mean, truth(hour), 0.2)
+}
+
+// In a small, skewed sample, a few large values decide which RMSE is lower.
+func TestSearchIgnoresAnRMSEThatIsWorseByChance(t *testing.T) {
+	x, y := table(1, 40, 2)
+	rng := rand.New(rand.NewPCG(1, 1))
+	for i := range y {
+		y[i] = math.Exp(2*y[i] + 0.5*rng.NormFloat64())
+	}
+	m := must(gpr.Search(background, x, y))
+	ranking := m.Report().Ranking
+	fit := ranking[slices.IndexFunc(ranking, func(c gpr.Candidate) bool { return c.Name == "Fit's model" })]
+	if !(ranking[0].LeaveOneOut.RMSE > 1.02*fit.LeaveOneOut.RMSE) || !(ranking[0].LeaveOneOut.LogDensity > fit.LeaveOneOut.LogDensity+0.2) {
+		t.Errorf("chose %+v over %+v", ranking[0], fit)
+	}
+	if text := m.String(); !strings.Contains(text, "\nwarp of y ") || !strings.Contains(text, "in warped units") {
+		t.Error(text)
 	}
 }
