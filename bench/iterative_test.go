@@ -33,7 +33,7 @@ func BenchmarkSymmetricEigen(b *testing.B) {
 	sizes(b, []int{20, 300}, func(n int) (float64, func()) {
 		a := definite(n)
 		return 9 * power(n, 3), func() {
-			_, vectors, err := mat.SymmetricEigen(a)
+			_, vectors, err := mat.SymmetricEigen(context.Background(), a)
 			must(vectors, err)
 		}
 	})

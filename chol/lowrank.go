@@ -1,6 +1,7 @@
 package chol
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -91,7 +92,7 @@ func (f *LowRank) Extend(rows *mat.Dense) error {
 		f.orthonormalize(q)
 	}
 	multiply()
-	values, vectors, err := mat.SymmetricEigen(mat.MulT(nil, next, q))
+	values, vectors, err := mat.SymmetricEigen(context.Background(), mat.MulT(nil, next, q))
 	if err != nil {
 		return err
 	}

@@ -54,8 +54,8 @@ func TestLowRankErrorIsNearTheFirstDroppedEigenvalue(t *testing.T) {
 			residual.Row(i)[j] -= v
 		}
 	}
-	errors, _, _ := mat.SymmetricEigen(residual)
-	values, _, _ := mat.SymmetricEigen(a)
+	errors, _, _ := mat.SymmetricEigen(context.Background(), residual)
+	values, _, _ := mat.SymmetricEigen(context.Background(), a)
 	if worst := max(errors[0], -errors[149]); !(worst < 2*values[20] && f.Dropped() > values[20]/3 && f.Dropped() < 2*values[20]) {
 		t.Errorf("error %v, dropped %v, eigenvalue %v", worst, f.Dropped(), values[20])
 	}

@@ -1,6 +1,7 @@
 package fuzz_test
 
 import (
+	"context"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -55,7 +56,7 @@ func FuzzEigen(f *testing.F) {
 				}
 			}
 		}
-		values, vectors, err := mat.SymmetricEigen(a)
+		values, vectors, err := mat.SymmetricEigen(context.Background(), a)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -42,11 +42,25 @@ func (m *Model) withoutCopies() *Model {
 
 // rowOrder returns the indices of the rows of x, sorted.
 func (m *Model) rowOrder() []int {
-	order := make([]int, len(m.y))
-	for i := range order {
-		order[i] = i
+	type keyed struct {
+		first float64 // which settles most comparisons without a look at the row
+		row   int
 	}
-	slices.SortFunc(order, func(i, j int) int { return slices.Compare(m.problem.X.Row(i), m.problem.X.Row(j)) })
+	x, keys, order := m.problem.X, make([]keyed, len(m.y)), make([]int, len(m.y))
+	for i := range keys {
+		keys[i] = keyed{x.At(i, 0), i}
+	}
+	slices.SortFunc(keys, func(a, b keyed) int {
+		if a.first < b.first {
+			return -1
+		} else if a.first > b.first {
+			return 1
+		}
+		return slices.Compare(x.Row(a.row), x.Row(b.row))
+	})
+	for i, key := range keys {
+		order[i] = key.row
+	}
 	return order
 }
 

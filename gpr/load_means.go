@@ -13,9 +13,9 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// A MeanModel is the part of a saved model that gives its means: a trend, plus a
+// A Means is the part of a saved model that gives its means: a trend, plus a
 // weighted sum of kernels. It never changes, and is safe for concurrent use.
-type MeanModel struct {
+type Means struct {
 	kernel   kernel.Kernel
 	centers  *mat.Dense
 	weights  [][]float64 // one column
@@ -27,11 +27,11 @@ type MeanModel struct {
 
 // LoadMeans is Load for a small device. It factorises nothing, so its time and
 // memory grow with rows × columns, and it gives no variances.
-func LoadMeans(r io.Reader, opts ...Option) (*MeanModel, error) {
+func LoadMeans(r io.Reader, opts ...Option) (*Means, error) {
 	return open("gpr.LoadMeans", r, opts, (*saved).meanModel)
 }
 
-func (s *saved) meanModel() (*MeanModel, error) {
+func (s *saved) meanModel() (*Means, error) {
 	if len(s.File["weights"]) == 0 {
 		return nil, errors.New("the file holds no means: it is a summary of too few rows")
 	}
@@ -50,15 +50,15 @@ func (s *saved) meanModel() (*MeanModel, error) {
 			return nil, err
 		}
 	}
-	return &MeanModel{s.kernel, centers, [][]float64{weights}, t, s.warp, s.set.Workers, slices.Clone(s.File["metadata"])}, nil
+	return &Means{s.kernel, centers, [][]float64{weights}, t, s.warp, s.set.Workers, slices.Clone(s.File["metadata"])}, nil
 }
 
 // Metadata returns a copy of what [Model.WithMetadata] attached.
-func (m *MeanModel) Metadata() []byte { return slices.Clone(m.metadata) }
+func (m *Means) Metadata() []byte { return slices.Clone(m.metadata) }
 
 // Mean is [Model.Mean]. If the model warps y, its mean depends on its variance:
 // then Mean fails, and Median is what can be had without a factor.
-func (m *MeanModel) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
+func (m *Means) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
 	if m.warp.width != 0 {
 		return nil, errors.New("gpr: the model warps y, so its mean needs the variance, which LoadMeans leaves out: call Median, or use Load")
 	}
@@ -68,7 +68,7 @@ func (m *MeanModel) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
 // Median sets dst to the posterior median at each row of x, and returns it. With
 // no warp of y, that is the mean. A nil dst is allocated. Given a dst and one
 // row, it allocates nothing.
-func (m *MeanModel) Median(dst []float64, x *mat.Dense) ([]float64, error) {
+func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
 	_, columns := m.centers.Dims()
 	if err := infer.CheckPoints(x, columns); err != nil {
 		return nil, err

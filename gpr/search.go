@@ -3,8 +3,10 @@ package gpr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/krige-go/krige/gpr/internal/infer"
 	"github.com/krige-go/krige/gpr/internal/learn"
@@ -37,7 +39,8 @@ const clearly = 3
 // noise, a kernel's fixed variance, any mean but the constant) rule out a warp of y.
 //
 // If ctx ends, Search returns the best model so far, and sets Report.CutShort. That
-// can take one more solve. It returns the context's error only if it has no model.
+// can take one more solve. It returns the context's error if it has no model, or if
+// ctx was cancelled and that solve would keep the caller waiting for a second.
 func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
 	l, err := newLearner("gpr.Search", x, y, opts)
 	if err != nil {
@@ -59,7 +62,9 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 	}
 	cutShort := ctx.Err() != nil
 	if m == nil || s.distinct != s.all {
-		if m, err = s.all.adopt(context.WithoutCancel(ctx), best); err != nil {
+		last, stop := lastSolve(ctx)
+		defer stop()
+		if m, err = s.all.adopt(last, best); err != nil {
 			return nil, err
 		}
 	}
@@ -68,6 +73,20 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 		m.report.Ranking = append(m.report.Ranking, e.Candidate)
 	}
 	return m, nil
+}
+
+// lastSolve returns a context that outlasts ctx's deadline, but ends soon after
+// ctx is cancelled.
+func lastSolve(ctx context.Context) (last context.Context, stop func()) {
+	const grace = 700 * time.Millisecond
+	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	timer := time.AfterFunc(math.MaxInt64, cancel)
+	forget := context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			timer.Reset(grace)
+		}
+	})
+	return last, func() { forget(); timer.Stop(); cancel() }
 }
 
 // A form is a kernel to learn.
@@ -128,7 +147,7 @@ func (s *search) try(ctx context.Context, f form, w warp, from *entry) *entry {
 		k = s.entries[0].estimate.Kernel
 	}
 	if f.bent {
-		k = kernel.Warped(k)
+		k = kernel.Warp(k)
 	}
 	plan, err := m.plan(k)
 	if err != nil {

@@ -44,7 +44,7 @@ func (s *search) sums(ctx context.Context) {
 	}
 	var effects []kernel.Kernel
 	for _, c := range s.columns {
-		effects = append(effects, kernel.On(kernel.Matern52(), c))
+		effects = append(effects, kernel.Columns(kernel.Matern52(), c))
 	}
 	add("additive", effects...)
 	add("detail", kernel.Matern32())
@@ -68,7 +68,7 @@ func (s *search) series(ctx context.Context) {
 	try := func(name string, terms []kernel.Kernel, from *entry) *entry {
 		k := kernel.Sum(terms...)
 		if m.columns > 1 {
-			k = kernel.On(k, column)
+			k = kernel.Columns(k, column)
 		}
 		return s.try(ctx, form{name: name, kernel: k}, w, from)
 	}

@@ -200,7 +200,7 @@ func TestStateSpacePredictAtAllocatesNothing(t *testing.T) {
 
 func TestStateSpaceReadsOneColumnOfMany(t *testing.T) {
 	x, y := table(1, 50, 3)
-	k := kernel.Sum(kernel.On(kernel.Matern32(0.3), 2), kernel.On(kernel.On(kernel.Matern12(2), 0), 2, 1))
+	k := kernel.Sum(kernel.Columns(kernel.Matern32(0.3), 2), kernel.Columns(kernel.Columns(kernel.Matern12(2), 0), 2, 1))
 	probes, _ := table(2, 9, 3)
 	seriesAgree(t, must(gpr.New(x, y, k, 0.1, byStateSpace)), must(gpr.New(x, y, k, 0.1, byDense)), probes, 1e-9)
 }
@@ -234,7 +234,7 @@ func TestStateSpaceNamesWhatItCannotTake(t *testing.T) {
 	refuse(1, parse("matern32() + 2*rbf(3)"), "rbf(3) has no state-space form")
 	refuse(1, kernel.Scale(2, evalOnly(kernel.RBF().Eval)), "evalOnly has no state-space form")
 	refuse(2, parse("matern32(4)"), "matern32(4) reads 2 columns")
-	refuse(2, kernel.Sum(kernel.On(kernel.Matern12(), 0), kernel.On(kernel.Matern32(), 1)), "matern32() reads column 1")
+	refuse(2, kernel.Sum(kernel.Columns(kernel.Matern12(), 0), kernel.Columns(kernel.Matern32(), 1)), "matern32() reads column 1")
 	refuse(1, parse("periodic(1e-200, period=1)"), "256 states for the harmonics of periodic")
 	refuse(1, parse("periodic(0.064, period=1)"), "256 states for the harmonics of periodic")
 	refuse(1, parse("periodic(1, period=1)*periodic(1, period=7)"), "256 states once it takes in periodic(1, period=7)")

@@ -65,7 +65,7 @@ func (m *Model) learnedSizes() (sizes []int) {
 		return nil
 	}
 	for i, p := range params {
-		if roles[i].Kind == kernel.Variance {
+		if roles[i].Kind == kernel.KindVariance {
 			if p.Fixed || p.Min != 0 || p.Max != 0 {
 				return nil
 			}

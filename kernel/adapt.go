@@ -12,11 +12,11 @@ import (
 type Kind int
 
 const (
-	Variance Kind = iota // the size of a term, in the squared unit of the target
-	Length               // a distance, in the unit of its columns
-	Period               // likewise
-	Shape                // a number with no unit, or a user's parameter
-	Warp                 // the bend of a column; 1 is straight
+	KindVariance Kind = iota // the size of a term, in the squared unit of the target
+	KindLength               // a distance, in the unit of its columns
+	KindPeriod               // likewise
+	KindShape                // a number with no unit, or a user's parameter
+	KindWarp                 // the bend of a column; 1 is straight
 )
 
 // A Role tells a fit how to start, bound and weigh one parameter.
@@ -31,7 +31,8 @@ type Role struct {
 	Scale float64
 }
 
-// Adapt gives k the structure that a fit to x needs, and returns it with a Role
+// Adapt is for those who write a fitting loop: gpr.Fit calls it for you. It
+// gives k the structure that a fit to x needs, and returns it with a Role
 // for each of its parameters. Values that were left out stay so. k must be valid.
 //
 //   - A single length, period or bend that was left out becomes one for each column.
@@ -39,7 +40,7 @@ type Role struct {
 //   - A kernel of an inner product gains lengths, except linear on one column.
 //   - A center becomes the mean, and a warp's range that of the data, unless given.
 //   - Each term of a sum gains a variance, unless it has one. In a sum whose size
-//     another factor sets, one stationary term goes without, and the rest are of kind Shape.
+//     another factor sets, one stationary term goes without, and the rest are of KindShape.
 func Adapt(k Kernel, x *mat.Dense) (Kernel, []Role) {
 	_, columns := x.Dims()
 	data := sample{x: x, origins: make([][]int, columns)}
@@ -188,7 +189,7 @@ func (n *node) roles(data sample) []Role {
 			continue
 		}
 		var ranges []float64
-		if s.kind == Length || s.kind == Period {
+		if s.kind == KindLength || s.kind == KindPeriod {
 			summary := data.summary()
 			for c, high := range summary["high"] {
 				ranges = append(ranges, high-summary["low"][c])
@@ -224,7 +225,7 @@ func typical(ranges []float64) float64 {
 	return cmp.Or(min(norm, largestParam)/math.Sqrt(max(count, 1)), 1)
 }
 
-// productRoles leaves the kind Variance to the carrier alone, and divides its
+// productRoles leaves KindVariance to the carrier alone, and divides its
 // scale by the mean diagonal of the other factors at their natural values.
 func (n *node) productRoles(data sample) []Role {
 	roles, carrier := make([][]Role, len(n.parts)), n.carrier()
@@ -234,8 +235,8 @@ func (n *node) productRoles(data sample) []Role {
 			continue
 		}
 		for j := range roles[i] {
-			if roles[i][j].Kind == Variance {
-				roles[i][j].Kind = Shape
+			if roles[i][j].Kind == KindVariance {
+				roles[i][j].Kind = KindShape
 			}
 		}
 		others = append(others, part.edit(0, func(j int, p *Param) { p.Value = cmp.Or(p.Value, roles[i][j].Scale) }))
@@ -246,7 +247,7 @@ func (n *node) productRoles(data sample) []Role {
 			mean += (v - mean) / float64(i+1)
 		}
 		for j, role := range roles[carrier] {
-			if role.Kind == Variance && mean > smallestParam && mean < largestParam {
+			if role.Kind == KindVariance && mean > smallestParam && mean < largestParam {
 				roles[carrier][j].Scale /= mean
 			}
 		}

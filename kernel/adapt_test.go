@@ -43,16 +43,16 @@ func TestRolesGiveKindsColumnsAndScales(t *testing.T) {
 	role := func(kind kernel.Kind, scale float64, columns ...int) kernel.Role {
 		return kernel.Role{Kind: kind, Columns: columns, Scale: scale}
 	}
-	variance := role(kernel.Variance, 1, all...)
+	variance := role(kernel.KindVariance, 1, all...)
 	for text, want := range map[string][]kernel.Role{
-		"rbf()":                  {variance, role(kernel.Length, 2, 0), role(kernel.Length, 14, 1), role(kernel.Length, 1, 2)},
-		"rq(3)":                  {variance, role(kernel.Length, 10, all...), role(kernel.Shape, 1, all...)},
-		"columns(periodic(), 1)": {variance, role(kernel.Shape, 1, 1), role(kernel.Period, 14, 1)},
-		"columns(linear(), 1)":   {role(kernel.Variance, 1.0/49, all...)},
-		"fixed(4)*2*cauchy(3)":   {role(kernel.Shape, 1, all...), role(kernel.Variance, 0.25, all...), role(kernel.Shape, 3, all...)},
-		"columns(warp(2), 1, 0)": {role(kernel.Variance, 1, 0, 1), role(kernel.Warp, 1, 1), role(kernel.Warp, 1, 0)},
+		"rbf()":                  {variance, role(kernel.KindLength, 2, 0), role(kernel.KindLength, 14, 1), role(kernel.KindLength, 1, 2)},
+		"rq(3)":                  {variance, role(kernel.KindLength, 10, all...), role(kernel.KindShape, 1, all...)},
+		"columns(periodic(), 1)": {variance, role(kernel.KindShape, 1, 1), role(kernel.KindPeriod, 14, 1)},
+		"columns(linear(), 1)":   {role(kernel.KindVariance, 1.0/49, all...)},
+		"fixed(4)*2*cauchy(3)":   {role(kernel.KindShape, 1, all...), role(kernel.KindVariance, 0.25, all...), role(kernel.KindShape, 3, all...)},
+		"columns(warp(2), 1, 0)": {role(kernel.KindVariance, 1, 0, 1), role(kernel.KindWarp, 1, 1), role(kernel.KindWarp, 1, 0)},
 
-		"(1 + 2)*columns(linear(), 1)": {role(kernel.Variance, 1.0/49, all...), role(kernel.Variance, 1.0/49, all...)},
+		"(1 + 2)*columns(linear(), 1)": {role(kernel.KindVariance, 1.0/49, all...), role(kernel.KindVariance, 1.0/49, all...)},
 	} {
 		_, got := kernel.Adapt(parse(t, text), adaptData)
 		if !slices.EqualFunc(got, want, func(a, b kernel.Role) bool {

@@ -31,25 +31,25 @@ const (
 )
 
 var (
-	lengthSlot         = slot{name: "length", kind: Length, positional: true, perColumn: true}
-	unitlessLengthSlot = slot{name: "length", kind: Shape, positional: true, perColumn: true}
-	optionalLengthSlot = slot{name: "length", kind: Length, positional: true, perColumn: true, use: optional, absent: 1}
-	periodSlot         = slot{name: "period", kind: Period, perColumn: true}
+	lengthSlot         = slot{name: "length", kind: KindLength, positional: true, perColumn: true}
+	unitlessLengthSlot = slot{name: "length", kind: KindShape, positional: true, perColumn: true}
+	optionalLengthSlot = slot{name: "length", kind: KindLength, positional: true, perColumn: true, use: optional, absent: 1}
+	periodSlot         = slot{name: "period", kind: KindPeriod, perColumn: true}
 	centerSlot         = slot{name: "center", use: setting, perColumn: true}
 	networkSlots       = []slot{
 		optionalLengthSlot, centerSlot,
 		{name: "depth", use: setting, absent: 1, least: 1, most: 1000},
-		{name: "weight", kind: Shape},
-		{name: "bias", kind: Shape, use: removable},
+		{name: "weight", kind: KindShape},
+		{name: "bias", kind: KindShape, use: removable},
 	}
 )
 
 // The families that have no name(...) form.
 var (
-	constantFamily = &family{name: "constant", slots: []slot{{name: "variance", kind: Variance}}, build: buildConstant}
+	constantFamily = &family{name: "constant", slots: []slot{{name: "variance", kind: KindVariance}}, build: buildConstant}
 	sumFamily      = &family{name: "sum", build: buildSum}
 	productFamily  = &family{name: "product", build: buildProduct}
-	userFamily     = &family{name: "user", slots: []slot{{name: "param", kind: Shape, positional: true}}}
+	userFamily     = &family{name: "user", slots: []slot{{name: "param", kind: KindShape, positional: true}}}
 )
 
 // families holds the rest, by their names in the text form.
@@ -59,7 +59,7 @@ var families = byName([]*family{
 	{name: "matern32", slots: []slot{lengthSlot}, build: buildRadial(3, matern32)},
 	{name: "matern52", slots: []slot{lengthSlot}, build: buildRadial(5, matern52)},
 	{name: "spherical", slots: []slot{lengthSlot}, build: buildRadial(1, spherical)},
-	{name: "rq", slots: []slot{lengthSlot, {name: "alpha", kind: Shape}}, build: buildRationalQuadratic},
+	{name: "rq", slots: []slot{lengthSlot, {name: "alpha", kind: KindShape}}, build: buildRationalQuadratic},
 	{name: "periodic", slots: []slot{unitlessLengthSlot, periodSlot}, build: buildPeriodic},
 	{name: "cosine", slots: []slot{periodSlot}, build: buildCosine},
 	{name: "spectral", slots: []slot{lengthSlot, periodSlot}, build: buildSpectral},
@@ -68,7 +68,7 @@ var families = byName([]*family{
 	{name: "polynomial", build: buildPolynomial, slots: []slot{
 		optionalLengthSlot, centerSlot,
 		{name: "degree", use: setting, absent: 2, least: 1, most: 32},
-		{name: "offset", kind: Shape, use: removable},
+		{name: "offset", kind: KindShape, use: removable},
 	}},
 	{name: "relu", slots: networkSlots, build: buildNetwork(reluLayer)},
 	{name: "erf", slots: networkSlots, build: buildNetwork(erfLayer)},
@@ -77,7 +77,7 @@ var families = byName([]*family{
 	}},
 	{name: "globe", wraps: true, build: buildGlobe},
 	{name: "warp", wraps: true, build: buildWarp, slots: []slot{
-		{name: "bend", kind: Warp, positional: true, perColumn: true},
+		{name: "bend", kind: KindWarp, positional: true, perColumn: true},
 		{name: "low", use: setting, perColumn: true},
 		{name: "high", use: setting, perColumn: true, absent: 1},
 	}},
@@ -217,8 +217,8 @@ func combine(f *family, kernels []Kernel) *node {
 	return newNode(f, parts)
 }
 
-// On returns k applied to the given columns only, counted from 0.
-func On(k Kernel, columns ...int) Kernel {
+// Columns returns k applied to the given columns only, counted from 0.
+func Columns(k Kernel, columns ...int) Kernel {
 	indices := make([]Param, len(columns))
 	for i, c := range columns {
 		indices[i].Value = float64(c)
@@ -231,8 +231,8 @@ func On(k Kernel, columns ...int) Kernel {
 // radius, so k's lengths are chords in kilometres.
 func Globe(k Kernel) Kernel { return wrapper("globe", k) }
 
-// Warped returns k applied to monotonically warped columns. With u running from
+// Warp returns k applied to monotonically warped columns. With u running from
 // 0 to 1 over a column's range, u becomes log(1 + (bend - 1)u) / log(bend), and
 // continues straight outside. A bend of 1 changes nothing. The ranges are [0, 1]
 // until [Adapt] takes them from the data.
-func Warped(k Kernel, bends ...float64) Kernel { return wrapper("warp", k, numbers(bends...)) }
+func Warp(k Kernel, bends ...float64) Kernel { return wrapper("warp", k, numbers(bends...)) }

@@ -68,6 +68,7 @@ type node struct {
 	user   Kernel
 	name   string // given by Named
 
+	size   int     // kernels in it, itself included
 	count  int     // of parameters, with those of the parts
 	level  float64 // k(x, x) where that is the same for every x, else 0
 	engine engine
@@ -79,7 +80,10 @@ func newNode(f *family, parts []*node, args ...[]Param) *node {
 	n := &node{family: f, parts: parts, args: make([][]Param, len(f.slots))}
 	copy(n.args, args)
 	for _, part := range parts {
-		n.count += part.count
+		n.count, n.size = n.count+part.count, n.size+part.size
+	}
+	if n.size++; n.size > 2*maxKernels { // a text's kernels, and the sums and products that join them
+		return invalid("there are more than %d kernels, counting sums and products", 2*maxKernels)
 	}
 	for i, s := range f.slots {
 		if s.use == learned && len(n.args[i]) == 0 {

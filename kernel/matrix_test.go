@@ -118,7 +118,7 @@ func (blockVandal) AddInputGradient(dst, w, x, y *mat.Dense) {
 
 func TestUsersKernelsCannotChangeTheirCallersData(t *testing.T) {
 	results := func(k kernel.Kernel) []*mat.Dense {
-		k = kernel.Sum(k, kernel.Product(kernel.RBF(), kernel.Warped(k, 2)))
+		k = kernel.Sum(k, kernel.Product(kernel.RBF(), kernel.Warp(k, 2)))
 		x, w, slopes, grad := points(1, 8, 1).Clone(), points(2, 8, 8).Clone(), mat.New(8, 1), make([]float64, 2)
 		kernel.AddInputGradient(slopes, k, w, x, x)
 		kernel.AddGradient(grad, k, w, x, x)
@@ -145,7 +145,7 @@ func TestFiniteDifferencesFollowTheUnitAndOrigin(t *testing.T) {
 
 func TestConstructorsCopyTheirArguments(t *testing.T) {
 	lengths, columns := []float64{1, 2}, []int{0, 1}
-	k := kernel.On(kernel.RBF(lengths...), columns...).(kernel.Tunable)
+	k := kernel.Columns(kernel.RBF(lengths...), columns...).(kernel.Tunable)
 	other := k.WithParams(lengths)
 	k.WithParams([]float64{5, 5})
 	lengths[0], columns[0], k.Params()[0].Value, kernel.Inspect(k).Columns[0] = 9, 9, 9, 9

@@ -58,10 +58,10 @@ func TestValuesMatchClosedForms(t *testing.T) {
 		{kernel.Sum(kernel.Constant(0.5), kernel.Scale(2, kernel.Linear(1))), 0.5 + 2*2},
 		{kernel.Polynomial(3, 0.75), 343},
 		{kernel.Polynomial(2, 0, 0, 1), 2.25 * 2.25},
-		{kernel.Product(kernel.On(kernel.Linear(), 1), kernel.On(kernel.Matern12(), 0)), 6 * math.Exp(-0.75)},
-		{kernel.On(kernel.Warped(kernel.Linear(), 3), 0), bent(0.25)},
-		{kernel.On(kernel.Warped(kernel.Linear(), 1.0/3), 0), 1 - bent(0.75)},
-		{kernel.On(kernel.Warped(kernel.Linear(), 3), 1), (1 + 2/(3*math.Log(3))) * (1 + 4/(3*math.Log(3)))},
+		{kernel.Product(kernel.Columns(kernel.Linear(), 1), kernel.Columns(kernel.Matern12(), 0)), 6 * math.Exp(-0.75)},
+		{kernel.Columns(kernel.Warp(kernel.Linear(), 3), 0), bent(0.25)},
+		{kernel.Columns(kernel.Warp(kernel.Linear(), 1.0/3), 0), 1 - bent(0.75)},
+		{kernel.Columns(kernel.Warp(kernel.Linear(), 3), 1), (1 + 2/(3*math.Log(3))) * (1 + 4/(3*math.Log(3)))},
 	} {
 		near(t, fmt.Sprint(c.k), c.k.Eval(x, y), c.want, 1e-14)
 	}
@@ -191,7 +191,7 @@ func TestNoValueIsSmallEnoughToHaveASubnormalSquare(t *testing.T) {
 
 func TestStraightWarpIsExact(t *testing.T) {
 	x := points(2, 20, 3)
-	k, _ := kernel.Adapt(kernel.Warped(kernel.Matern52()), x)
+	k, _ := kernel.Adapt(kernel.Warp(kernel.Matern52()), x)
 	nearMatrix(t, "bend 1", kernel.Matrix(nil, k, x, x), kernel.Matrix(nil, kernel.Matern52(), x, x), 0)
 }
 

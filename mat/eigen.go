@@ -2,6 +2,7 @@ package mat
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,8 +13,9 @@ import (
 
 // SymmetricEigen returns the eigenvalues of a, largest first, and orthonormal
 // eigenvectors as the matching columns of a matrix. It reads only the lower
-// triangle, and takes about 9n³ operations on one core.
-func SymmetricEigen(a *Dense) (values []float64, vectors *Dense, err error) {
+// triangle, and takes about 9n³ operations on one core. If ctx is cancelled, it
+// returns its error.
+func SymmetricEigen(ctx context.Context, a *Dense) (values []float64, vectors *Dense, err error) {
 	n := a.rows
 	if a.cols != n {
 		panic(fmt.Sprintf("mat: a %d×%d matrix has no eigenvalues", n, a.cols))
@@ -33,9 +35,9 @@ func SymmetricEigen(a *Dense) (values []float64, vectors *Dense, err error) {
 			work.Set(i, j, math.Ldexp(v, -exponent))
 		}
 	}
-	diagonal, below, rows := tridiagonalize(work)
-	if !diagonalize(diagonal, below, rows) {
-		return nil, nil, errors.New("mat: the eigenvalues did not converge")
+	diagonal, below, rows := tridiagonalize(ctx, work)
+	if !diagonalize(ctx, diagonal, below, rows) || ctx.Err() != nil {
+		return nil, nil, cmp.Or(ctx.Err(), errors.New("mat: the eigenvalues did not converge"))
 	}
 	order := make([]int, n)
 	for i := range order {
@@ -54,11 +56,11 @@ const tiny = 0x1p-200
 
 // tridiagonalize reflects the lower triangle of a to the tridiagonal q·a·qᵀ,
 // whose element (i+1, i) is below[i]. It overwrites a.
-func tridiagonalize(a *Dense) (diagonal, below []float64, q *Dense) {
+func tridiagonalize(ctx context.Context, a *Dense) (diagonal, below []float64, q *Dense) {
 	n := a.rows
 	diagonal, below, q = make([]float64, n), make([]float64, n), New(n, n)
 	p := make([]float64, n)
-	for i := n - 1; i >= 0; i-- {
+	for i := n - 1; i >= 0 && ctx.Err() == nil; i-- {
 		diagonal[i] = a.At(i, i)
 		v, p := a.Row(i)[:i], p[:i] // v becomes the reflection I - v·vᵀ
 		norm := math.Sqrt(simd.Dot(v, v))
@@ -80,7 +82,7 @@ func tridiagonalize(a *Dense) (diagonal, below []float64, q *Dense) {
 			simd.AddScaled(a.Row(j)[:j+1], v, -p[j])
 		}
 	}
-	for i := range n {
+	for i := 0; i < n && ctx.Err() == nil; i++ {
 		q.Set(i, i, 1)
 		for j := range i {
 			row, v := q.Row(j)[:i], a.Row(i)[:i]
@@ -92,7 +94,7 @@ func tridiagonalize(a *Dense) (diagonal, below []float64, q *Dense) {
 
 // diagonalize runs the implicit QL method with Wilkinson's shift, and applies
 // its rotations to the rows of q.
-func diagonalize(d, e []float64, q *Dense) (converged bool) {
+func diagonalize(ctx context.Context, d, e []float64, q *Dense) (converged bool) {
 	for top, sweeps := 0, 0; top < len(d); {
 		end := top
 		for end+1 < len(d) && math.Abs(e[end]) > 0x1p-53*(math.Abs(d[end])+math.Abs(d[end+1])+0x1p-10) {
@@ -102,7 +104,7 @@ func diagonalize(d, e []float64, q *Dense) (converged bool) {
 			top++
 			continue
 		}
-		if sweeps++; sweeps > 30*len(d) {
+		if sweeps++; sweeps > 30*len(d) || ctx.Err() != nil {
 			return false
 		}
 		g := (d[top+1] - d[top]) / (2 * e[top])

@@ -170,7 +170,7 @@ func (s space) kernel() kernel.Kernel {
 	case ordered == nil:
 		return kernel.Categorical()
 	}
-	return kernel.Product(kernel.On(kernel.Matern52(), ordered...), kernel.On(kernel.Categorical(), unordered...))
+	return kernel.Product(kernel.Columns(kernel.Matern52(), ordered...), kernel.Columns(kernel.Categorical(), unordered...))
 }
 
 func tried(trials []Trial, x []float64) bool {

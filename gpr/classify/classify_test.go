@@ -119,7 +119,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"x[4][1] is +Inf":                  failure(Fit(background, spoilt, labels)),
 		"WithNoiseVariance does not apply": failure(Fit(background, x, labels, gpr.WithNoiseVariance(1))),
 		"WithKernel does not apply":        failure(New(x, labels, kernel.RBF(), gpr.WithKernel(kernel.RBF()))),
-		"3000 points in 3000 classes":          failure(Fit(background, mat.New(3000, 1), many)),
+		"3000 points in 3000 classes":      failure(Fit(background, mat.New(3000, 1), many)),
 		"WithMemoryLimit":                  failure(Fit(background, x, labels, gpr.WithMemoryLimit(1000))),
 		"nil":                              failure(New(x, labels, nil)),
 		"columns":                          failure(Fit(background, x, labels, gpr.WithKernel(kernel.RBF(1, 2, 3)))),

@@ -84,7 +84,7 @@ func findPools(form kernel.Kernel, x *mat.Dense) (pools []pool) {
 	adapted, roles := kernel.Adapt(form, x)
 	varying, before := learn.Varying(x), math.MaxInt
 	for i, param := range kernel.Params(adapted) {
-		if roles[i].Kind != kernel.Length || len(roles[i].Columns) != 1 {
+		if roles[i].Kind != kernel.KindLength || len(roles[i].Columns) != 1 {
 			before = math.MaxInt
 			continue
 		}

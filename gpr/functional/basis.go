@@ -122,7 +122,7 @@ func PrincipalComponents(ctx context.Context, curves Curves, size int) (Basis, e
 	if err != nil {
 		return Basis{}, err
 	}
-	values, vectors, err := mat.SymmetricEigen(gram)
+	values, vectors, err := mat.SymmetricEigen(ctx, gram)
 	if err != nil {
 		return Basis{}, fmt.Errorf("functional: %w", err)
 	}

@@ -87,7 +87,7 @@ func defaultKernel(x *mat.Dense, bases []Basis) kernel.Kernel {
 		for c := first; c < end; c++ {
 			columns = append(columns, c)
 		}
-		factors, end = slices.Insert(factors, 0, kernel.On(k, columns...)), first
+		factors, end = slices.Insert(factors, 0, kernel.Columns(k, columns...)), first
 	}
 	for _, b := range slices.Backward(bases) {
 		first, norm := end-len(b.Vectors), 0.0

@@ -107,7 +107,7 @@ func principalComponents(ctx context.Context, columns [][]float64, count int) (*
 	if err != nil {
 		return nil, err
 	}
-	values, vectors, err := mat.SymmetricEigen(gram)
+	values, vectors, err := mat.SymmetricEigen(ctx, gram)
 	if err != nil {
 		return nil, err
 	}

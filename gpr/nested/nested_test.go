@@ -134,16 +134,16 @@ func TestBadInputIsNamed(t *testing.T) {
 	predict := func(_ gpr.Prediction, err error) error { return err }
 	chain := func(_ *Chain, err error) error { return err }
 	for want, err := range map[string]error{
-		"variance of column 0 is -1":     predict(u.PredictAt(background, one, []float64{-1})),
-		"there are 0 variances":          predict(u.PredictAt(background, one, nil)),
-		"x[0][0] is NaN":                 predict(u.PredictAt(background, []float64{math.NaN()}, one)),
-		"at least one stage":             chain(NewChain()),
-		"model is nil or empty in stage 0":        chain(NewChain(Stage{})),
-		"stage 0 has 2 inputs":           chain(NewChain(Stage{m, []int{0, 1}})),
-		"stage 0 takes column -2":        chain(NewChain(Stage{m, []int{-2}})),
-		"stage 0 takes Previous 1 times": chain(NewChain(Stage{m, []int{Previous}})),
-		"stage 1 takes Previous 0 times": chain(NewChain(Stage{m, []int{0}}, Stage{m, []int{0}})),
-		"stage 1: gpr: x has 1 rows":     chain(Fit(background, mat.Column(one), [][]float64{one, nil})),
+		"variance of column 0 is -1":       predict(u.PredictAt(background, one, []float64{-1})),
+		"there are 0 variances":            predict(u.PredictAt(background, one, nil)),
+		"x[0][0] is NaN":                   predict(u.PredictAt(background, []float64{math.NaN()}, one)),
+		"at least one stage":               chain(NewChain()),
+		"model is nil or empty in stage 0": chain(NewChain(Stage{})),
+		"stage 0 has 2 inputs":             chain(NewChain(Stage{m, []int{0, 1}})),
+		"stage 0 takes column -2":          chain(NewChain(Stage{m, []int{-2}})),
+		"stage 0 takes Previous 1 times":   chain(NewChain(Stage{m, []int{Previous}})),
+		"stage 1 takes Previous 0 times":   chain(NewChain(Stage{m, []int{0}}, Stage{m, []int{0}})),
+		"stage 1: gpr: x has 1 rows":       chain(Fit(background, mat.Column(one), [][]float64{one, nil})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %q", err, want)

@@ -31,7 +31,7 @@ func (k *slope) off(method string) float64 {
 func (k *slope) Eval(x, y []float64) float64 { return k.v * x[0] * y[0] }
 func (k *slope) Params() []kernel.Param      { return []kernel.Param{{Name: "v", Value: k.v}} }
 func (k *slope) builtin(method string) kernel.Kernel {
-	return kernel.Scale(k.v*k.off(method), kernel.On(kernel.Linear(), 0))
+	return kernel.Scale(k.v*k.off(method), kernel.Columns(kernel.Linear(), 0))
 }
 
 func (k *slope) WithParams(values []float64) kernel.Kernel {

@@ -46,7 +46,7 @@ func calendarKernel(data *table.Data) kernel.Kernel {
 	for _, days := range []float64{1, 7, 365.2425} {
 		if span >= 1.9*days && gap <= days/3 {
 			season := kernel.Fix(kernel.Periodic(days), "periodic.period")
-			terms = append(terms, kernel.Product(kernel.On(season, column), kernel.Matern52()))
+			terms = append(terms, kernel.Product(kernel.Columns(season, column), kernel.Matern52()))
 		}
 	}
 	if terms == nil {

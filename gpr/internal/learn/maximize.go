@@ -106,7 +106,7 @@ func (a *ascent) climb(ctx context.Context, start []float64, patient bool) error
 	// L-BFGS counts strides from the start. A period's stride shifts the last cycle by a third of a turn.
 	strides, point := make([]float64, len(start)), make([]float64, len(start))
 	for i, v := range a.Variables {
-		if strides[i] = 1; v.role.kind == kernel.Period {
+		if strides[i] = 1; v.role.kind == kernel.KindPeriod {
 			strides[i] = min(1, math.Exp(start[i])/3)
 		}
 		settings.Low, settings.High = append(settings.Low, (v.Low-start[i])/strides[i]), append(settings.High, (v.High-start[i])/strides[i])

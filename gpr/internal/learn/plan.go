@@ -48,11 +48,11 @@ const noiseKind kernel.Kind = -1
 // since those make a model simpler. They do resist short lengths and low noise,
 // with which a few rows can be fitted exactly, but a few more rows overrule them.
 var shapes = map[kernel.Kind]Variable{
-	kernel.Variance: {Low: -28, High: 16, Spread: 3, slack: 3},
-	kernel.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Center: 0.3, Spread: 0.9, slack: 5, steepest: 2},
-	kernel.Period:   {Start: math.Log(0.25), Low: -20, High: 12, Center: -2, Spread: 4},
-	kernel.Shape:    {Low: -12, High: 12, Spread: 2},
-	kernel.Warp:     {Low: -9, High: 9, Spread: 1.5},
+	kernel.KindVariance: {Low: -28, High: 16, Spread: 3, slack: 3},
+	kernel.KindLength:   {Start: math.Log(0.3), Low: -20, High: 12, Center: 0.3, Spread: 0.9, slack: 5, steepest: 2},
+	kernel.KindPeriod:   {Start: math.Log(0.25), Low: -20, High: 12, Center: -2, Spread: 4},
+	kernel.KindShape:    {Low: -12, High: 12, Spread: 2},
+	kernel.KindWarp:     {Low: -9, High: 9, Spread: 1.5},
 }
 
 // Noise returns the variable for the noise on a target of this variance.
@@ -105,12 +105,13 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 	plan, ranks := &Plan{Floor: math.Inf(-1), kernel: k, rows: rows, columns: len(varies)}, map[role]int{}
 	live := func(columns []int) (count float64) {
 		for _, c := range columns {
-			if slices.Contains(varies, c) {
+			if _, found := slices.BinarySearch(varies, c); found {
 				count++
 			}
 		}
 		return count
 	}
+	shift := 0.0
 	for i, param := range kernel.Params(k) {
 		role := roles[i]
 		v := shapes[role.Kind]
@@ -121,10 +122,12 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 		ranks[v.role]++
 		v.role.rank = ranks[v.role] - 1
 		switch role.Kind {
-		case kernel.Variance:
+		case kernel.KindVariance:
 			v.Scale *= variance
-		case kernel.Length: // distances grow as the root of the number of columns
-			shift := math.Log(max(1, live(siblings(roles, i)))) / 2
+		case kernel.KindLength: // distances grow as the root of the number of columns
+			if !follows(roles, i) {
+				shift = math.Log(max(1, live(siblings(roles, i)))) / 2
+			}
 			v.Start, v.Center = v.Start+shift, v.Center+shift
 			v.Start -= math.Log(4) * float64(min(v.role.rank, 4)) // like terms would never part from like starts
 			if param.Value == ignored && !param.Fixed {
@@ -134,9 +137,9 @@ func NewPlan(k kernel.Kernel, x *mat.Dense, variance float64) (*Plan, error) {
 		switch {
 		case param.Fixed:
 			plan.values = append(plan.values, param.Value)
-		case role.Kind == kernel.Warp && live(role.Columns) == 0:
+		case role.Kind == kernel.KindWarp && live(role.Columns) == 0:
 			plan.values = append(plan.values, cmp.Or(param.Value, param.Min, param.Max, 1))
-		case role.Kind == kernel.Length && live(role.Columns) == 0:
+		case role.Kind == kernel.KindLength && live(role.Columns) == 0:
 			plan.values = append(plan.values, cmp.Or(param.Value, param.Max, ignored))
 		default:
 			plan.values, plan.free = append(plan.values, 0), append(plan.free, i)
@@ -203,7 +206,7 @@ func (v *Variable) expect(center float64) {
 // LimitVariances keeps each term's mean variance to this multiple of the target's.
 func (p *Plan) LimitVariances(multiple float64) {
 	for i, v := range p.Variables {
-		if v.role.kind == kernel.Variance && v.min == 0 {
+		if v.role.kind == kernel.KindVariance && v.min == 0 {
 			p.Variables[i].High = min(v.High, math.Log(multiple))
 		}
 	}
@@ -257,20 +260,16 @@ func (v Variable) value(log float64) float64 {
 	return min(max(v.Scale*math.Exp(log), v.min), cmp.Or(v.max, math.Inf(1)))
 }
 
-// siblings returns the columns of the run of lengths that holds parameter i.
-func siblings(roles []kernel.Role, i int) (columns []int) {
-	if len(roles[i].Columns) > 1 {
-		return roles[i].Columns
-	}
-	follows := func(j int) bool {
-		a, b := roles[j-1], roles[j]
-		return a.Kind == b.Kind && len(a.Columns) == 1 && len(b.Columns) == 1 && a.Columns[0] < b.Columns[0]
-	}
-	for i > 0 && follows(i) {
-		i--
-	}
-	columns = append(columns, roles[i].Columns...)
-	for i++; i < len(roles) && follows(i); i++ {
+// follows reports whether parameter i goes on with a run of lengths, one for each column.
+func follows(roles []kernel.Role, i int) bool {
+	a, b := roles[max(i-1, 0)], roles[i]
+	return a.Kind == b.Kind && len(a.Columns) == 1 && len(b.Columns) == 1 && a.Columns[0] < b.Columns[0]
+}
+
+// siblings returns the columns of the run of lengths that starts at parameter i.
+func siblings(roles []kernel.Role, i int) []int {
+	columns := slices.Clone(roles[i].Columns)
+	for i++; i < len(roles) && follows(roles, i); i++ {
 		columns = append(columns, roles[i].Columns...)
 	}
 	return columns
@@ -308,7 +307,7 @@ func (p *Plan) At(point []float64) (k kernel.Kernel, extras []float64) {
 func (p *Plan) Widen(r *Result, factor float64) {
 	point := make([]float64, len(r.Variables))
 	for i, v := range r.Variables {
-		if point[i] = v.Start; v.role.kind == kernel.Variance || v.role.kind == noiseKind {
+		if point[i] = v.Start; v.role.kind == kernel.KindVariance || v.role.kind == noiseKind {
 			point[i] += math.Log(factor)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestPriorSlopesMatchDifferences(t *testing.T) {
-	for _, v := range []Variable{Noise(1), {Spread: 1, slack: 2, reach: -7}, shapes[kernel.Length], shapes[kernel.Variance], shapes[kernel.Warp]} {
+	for _, v := range []Variable{Noise(1), {Spread: 1, slack: 2, reach: -7}, shapes[kernel.KindLength], shapes[kernel.KindVariance], shapes[kernel.KindWarp]} {
 		for log := -20.25; log < 10; log++ {
 			above, _ := v.prior(log + 1e-5)
 			below, _ := v.prior(log - 1e-5)

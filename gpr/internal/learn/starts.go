@@ -39,7 +39,7 @@ func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bo
 	// From long lengths, fine detail looks like noise. These span a few rows.
 	short := func(v Variable) float64 {
 		switch v.role.kind {
-		case kernel.Length:
+		case kernel.KindLength:
 			return natural(v) + min(math.Log(0.2), math.Log(15)-math.Log(float64(p.rows))/float64(max(p.columns, 1)))
 		case noiseKind:
 			return math.Log(1e-3)
@@ -74,7 +74,7 @@ func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bo
 func (p *Plan) point(choice int, place func(Variable) float64) []float64 {
 	start := make([]float64, len(p.Variables))
 	for i, v := range p.Variables {
-		if v.role.kind != kernel.Period {
+		if v.role.kind != kernel.KindPeriod {
 			v.Start = place(v)
 		} else if p.periods != nil && (!v.given || choice >= mostPeriods) {
 			if found := p.periods(v.role.column); len(found) > 0 {
