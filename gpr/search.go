@@ -197,7 +197,8 @@ func (s *search) enter(ctx context.Context, e *entry) bool {
 	}
 	if len(s.entries) > 0 {
 		fit := s.entries[0]
-		e.worse = exceeds(e.losses[0], fit.losses[0]) || exceeds(e.losses[1], fit.losses[1])
+		// A few huge misses can pass the test, since they swell its scatter too.
+		e.worse = exceeds(e.losses[0], fit.losses[0]) || exceeds(e.losses[1], fit.losses[1]) || scores.RMSE > 1.1*fit.LeaveOneOut.RMSE
 		predictive := scores.LogDensity - fit.LeaveOneOut.LogDensity + math.Log(fit.LeaveOneOut.RMSE/scores.RMSE)
 		e.Merit = (e.estimate.LogPosterior-fit.estimate.LogPosterior+float64(len(m.y))*predictive)/3 - s.cost(e) + s.cost(fit)
 	}
