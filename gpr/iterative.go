@@ -3,7 +3,7 @@ package gpr
 import "github.com/krige-go/krige/gpr/internal/iterative"
 
 // Iterative solves by conjugate gradients, and never stores the kernel's matrix.
-// It takes about 3.4 KB a row, and tens of passes over all n² pairs, so it saves
+// It takes about 5 KB a row, and tens of passes over all n² pairs, so it saves
 // memory rather than time.
 //
 // Each mean is within 1% of a standard deviation of the exact one, and each

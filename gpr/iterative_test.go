@@ -20,7 +20,7 @@ func TestIterativeIsWithinItsTolerancesOfDense(t *testing.T) {
 	}{
 		{1, "rbf()", 0.1, gpr.Mean{}},
 		{100, "3*matern12(0.5)", 0.01, gpr.KnownMean(2)},
-		{403, "2*matern52(0.3, 0.6, 0.9, 1.2) + linear()", 0.003, gpr.LinearMean()},
+		{603, "2*matern52(0.3, 0.6, 0.9, 1.2) + linear()", 0.003, gpr.LinearMean()},
 	} {
 		x, y := table(1, c.rows, 4)
 		own := gpr.WithPointNoise(tabulate(c.rows, func(i float64) float64 { return math.Mod(i, 3) / 500 }))
@@ -47,7 +47,7 @@ func TestIterativeLearnsWhatDenseDoes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	x, y := table(3, 200, 2)
+	x, y := table(3, 300, 2)
 	want, got := must(gpr.Fit(background, x, y)), must(gpr.Fit(background, x, y, gpr.WithSolver(gpr.Iterative())))
 	exact := must(gpr.New(x, y, got.Kernel(), got.NoiseVariance(), gpr.WithMean(gpr.ConstantMean())))
 	near(t, "likelihood at the learned parameters", exact.LogLikelihood(), want.LogLikelihood(), 1)

@@ -41,7 +41,7 @@ func iterative() {
 		}
 		x := table.View(0, 0, n, 8)
 		build := func(s gpr.Solver) *gpr.Model {
-			return must(gpr.New(x, y[:n], learned.Kernel(), learned.NoiseVariance(), gpr.WithSolver(s), gpr.WithMemoryLimit(6<<30)))
+			return must(gpr.New(x, y[:n], learned.Kernel(), learned.NoiseVariance(), gpr.WithSolver(s)))
 		}
 		var ours []float64
 		seconds, bytes := watch(func() {
@@ -49,6 +49,10 @@ func iterative() {
 			_, variances := moments(must(m.Predict(at.View(0, 0, few, 8)))...)
 			ours = slices.Concat(must(m.Mean(nil, at)), variances)
 		})
+		if n == train { // the dense factor is over the memory limit
+			t.row(name, digits(seconds), digits(bytes/1e6), "", "", "under 500 MB: "+verdict(500e6/bytes, 1, 0))
+			continue
+		}
 		exact := must(build(gpr.Dense()).Predict(at))
 		row := func(name string, seconds float64, memory string, answer []float64, target string) {
 			var mean, variance float64
@@ -59,20 +63,16 @@ func iterative() {
 			}
 			t.row(name, digits(seconds), memory, digits(100*mean)+"%", digits(100*variance)+"%", target)
 		}
-		target := ""
-		if n < train {
-			var lengths []float64
-			for _, p := range kernel.Params(learned.Kernel()) {
-				lengths = append(lengths, p.Value)
-			}
-			j := withArrays(map[string]*mat.Dense{"x": x, "y": mat.Column(y[:n]), "at": at, "lengths": mat.Column(lengths[1:])})
-			j.Numbers = map[string]float64{
-				"variance": lengths[0], "noise": learned.NoiseVariance(), "few": few, "rank": float64(*cgRank), "tolerance": *cgTolerance,
-			}
-			r := peer{"GPyTorch", "mkl", "iterative.predict"}.once(j)
-			row(fmt.Sprintf("GPyTorch, rank %d, tolerance %g", *cgRank, *cgTolerance), r.seconds, "", r.answer, "")
-			target = times(r.seconds/seconds) + ": " + verdict(r.seconds/seconds, 2, 0)
+		var lengths []float64
+		for _, p := range kernel.Params(learned.Kernel()) {
+			lengths = append(lengths, p.Value)
 		}
-		row(name, seconds, digits(bytes/1e6), ours, target)
+		j := withArrays(map[string]*mat.Dense{"x": x, "y": mat.Column(y[:n]), "at": at, "lengths": mat.Column(lengths[1:])})
+		j.Numbers = map[string]float64{
+			"variance": lengths[0], "noise": learned.NoiseVariance(), "few": few, "rank": float64(*cgRank), "tolerance": *cgTolerance,
+		}
+		r := peer{"GPyTorch", "mkl", "iterative.predict"}.once(j)
+		row(fmt.Sprintf("GPyTorch, rank %d, tolerance %g", *cgRank, *cgTolerance), r.seconds, "", r.answer, "")
+		row(name, seconds, digits(bytes/1e6), ours, times(r.seconds/seconds)+": "+verdict(r.seconds/seconds, 2, 0))
 	}
 }

@@ -16,8 +16,8 @@ import (
 )
 
 // neighbours is how many points each is conditioned on: with itself, whole panels.
-// On smooth data in eight columns, a quarter as many took 3.5 times the steps.
-const neighbours = 127
+// On smooth data in eight columns, each doubling about halves the steps.
+const neighbours = 255
 
 // A pattern lists, for each point in a shuffled order, the earlier points that
 // are most correlated with it, and last the point itself.
