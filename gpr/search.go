@@ -80,13 +80,19 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 func lastSolve(ctx context.Context) (last context.Context, stop func()) {
 	const grace = 700 * time.Millisecond
 	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	timer := time.AfterFunc(math.MaxInt64, cancel)
+	done := make(chan struct{})
 	forget := context.AfterFunc(ctx, func() {
+		defer close(done)
 		if errors.Is(ctx.Err(), context.Canceled) {
-			timer.Reset(grace)
+			defer time.AfterFunc(grace, cancel).Stop()
+			<-last.Done()
 		}
 	})
-	return last, func() { forget(); timer.Stop(); cancel() }
+	return last, func() {
+		if cancel(); !forget() {
+			<-done // so that its goroutine does not outlive the call
+		}
+	}
 }
 
 // A form is a kernel to learn.
