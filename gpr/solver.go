@@ -28,7 +28,7 @@ func WithSolver(solver Solver) Option {
 }
 
 // solverState returns what a file must hold, beyond the data and the
-// parameters, for restore to solve the model again.
+// parameters, for its restorer to solve the model again.
 func (m *Model) solverState() (name string, state []float64) {
 	if s, ok := m.posterior.(interface{ State() []float64 }); ok {
 		state = s.State()
