@@ -1,6 +1,26 @@
 package chol
 
-import "github.com/krige-go/krige/internal/simd"
+import (
+	"cmp"
+
+	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/simd"
+)
+
+// WithBlocking is for krige's own tests, which shrink the blocks until a matrix
+// that is small enough to check exactly takes every path.
+func WithBlocking(b par.Blocking) Option { return func(f *Factor) { f.blocking = b } }
+
+// depth returns the tiles in a slice of the columns.
+func (f *Factor) depth() int { return cmp.Or(f.blocking.Depth, simd.Depth) }
+
+// height returns the most panels in a block.
+func (f *Factor) height() int { return cmp.Or(f.blocking.Groups*simd.Group, maxHeight) }
+
+// workersFor returns how many goroutines should share this many operations.
+func (f *Factor) workersFor(flops float64) int {
+	return cmp.Or(f.blocking.Workers, par.Workers(f.workers, flops))
+}
 
 // maxHeight is the most panels in a block. One slice of them takes 144 KiB, and
 // stays in the second-level cache while the other operand streams past.
@@ -11,10 +31,10 @@ const maxHeight = 4 * simd.Group
 type blocks struct{ count, height, missing int }
 
 // cut gives each worker several blocks, so that they end at about the same time.
-func cut(panels, workers int) blocks {
-	height := maxHeight
-	if workers > 1 {
-		height = min(maxHeight, max(1, panels/(4*workers*simd.Group))*simd.Group)
+func (f *Factor) cut(workers int) blocks {
+	panels, height := len(f.panels), f.height()
+	if workers > 1 && f.blocking.Groups == 0 {
+		height = min(height, max(1, panels/(4*workers*simd.Group))*simd.Group)
 	}
 	count := (panels + height - 1) / height
 	return blocks{count, height, count*height - panels}

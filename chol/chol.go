@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -29,8 +30,9 @@ const (
 
 // A Factor is L. Its zero value is the factor of a 0×0 matrix.
 type Factor struct {
-	n       int
-	workers int
+	n        int
+	workers  int
+	blocking par.Blocking // zero for the usual sizes
 
 	// Panel p has p+1 tiles. Above the diagonal is 0, and past row n the identity.
 	panels [][]float64

@@ -64,7 +64,7 @@ func (f *Factor) resize(n int) {
 }
 
 // A job is one factorisation. Its rows are cut into blocks, and its columns
-// into slices of simd.Depth tiles. A task finishes one slice of one block, then
+// into slices of some tiles. A task finishes one slice of one block, then
 // takes that slice's product from the rest of the block. Every element is so
 // summed in the same order, however the rows are cut.
 type job struct {
@@ -78,10 +78,10 @@ type job struct {
 func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill func(p int, panel []float64)) error {
 	f.resize(n)
 	size := float64(n)
-	workers := par.Workers(f.workers, size*size*(size/3+fillFlops/2))
-	j := &job{Factor: f, blocks: cut(len(f.panels), workers), fill: fill}
+	workers := f.workersFor(size * size * (size/3 + fillFlops/2))
+	j := &job{Factor: f, blocks: f.cut(workers), fill: fill}
 	j.stage = make([]par.Counter, j.count)
-	slices := (len(f.panels) + simd.Depth - 1) / simd.Depth
+	slices := (len(f.panels) + f.depth() - 1) / f.depth()
 	err := j.team.Run(ctx, workers, slices*j.count, func(t int) { j.task(t/j.count, t%j.count) })
 	if err != nil {
 		f.resize(0)
@@ -91,7 +91,7 @@ func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill f
 
 func (j *job) task(slice, block int) {
 	p0, p1 := j.bounds(block)
-	k0, k1 := slice*simd.Depth, (slice+1)*simd.Depth
+	k0, k1 := slice*j.depth(), (slice+1)*j.depth()
 	if p1 <= k0 || !j.team.Await(&j.stage[block], 2*slice) {
 		return
 	}

@@ -30,8 +30,8 @@ func (f *Factor) InversePanels(ctx context.Context, visit func(row int, panel *m
 	// A⁻¹ is U·Uᵀ, with U = L⁻ᵀ. The second half of the tasks form it, each
 	// waiting for the blocks of U down to its own.
 	count, size := len(f.panels), float64(f.n)
-	workers := par.Workers(f.workers, size*size*(size*2/3+callbackFlops))
-	blocks := cutFromTop(count, workers)
+	workers := f.workersFor(size * size * (size*2/3 + callbackFlops))
+	blocks := f.cutFromTop(workers)
 	u, buffers, done := make([][]float64, count), make([]*scratch.Buffer, blocks.count), make([]par.Counter, blocks.count)
 	defer func() {
 		for _, b := range buffers {
@@ -63,8 +63,8 @@ func (f *Factor) InversePanels(ctx context.Context, visit func(row int, panel *m
 func (f *Factor) InverseDiagonal() []float64 {
 	count, size := len(f.panels), float64(f.n)
 	diagonal := make([]float64, count*width)
-	workers := par.Workers(f.workers, size*size*size/3)
-	blocks := cutFromTop(count, workers)
+	workers := f.workersFor(size * size * size / 3)
+	blocks := f.cutFromTop(workers)
 	_ = par.For(context.Background(), workers, blocks.count, func(t int) {
 		p0, p1 := blocks.bounds(t)
 		u := make([][]float64, min(p1, count)-p0)
@@ -77,8 +77,8 @@ func (f *Factor) InverseDiagonal() []float64 {
 }
 
 // cutFromTop is cut with the short block last, where it overhangs the panels.
-func cutFromTop(panels, workers int) blocks {
-	b := cut(panels, workers)
+func (f *Factor) cutFromTop(workers int) blocks {
+	b := f.cut(workers)
 	b.missing = 0
 	return b
 }
@@ -116,11 +116,12 @@ func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, visit 
 		first := p - p%simd.Group
 		return u[p][(from-first)*tile : (to-first)*tile]
 	}
-	for k0 := p0 / simd.Depth * simd.Depth; k0 < count; k0 += simd.Depth {
-		if ctx.Err() != nil {
+	depth := f.depth()
+	for k0 := p0 / depth * depth; k0 < count; k0 += depth {
+		if par.Err(ctx) != nil {
 			return
 		}
-		k1 := min(k0+simd.Depth, count)
+		k1 := min(k0+depth, count)
 		for col := range p1 {
 			var next []float64
 			if col+1 < p0 {

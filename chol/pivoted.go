@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -19,7 +20,7 @@ func Pivoted(ctx context.Context, diagonal []float64, column func(dst []float64,
 	left, panels := slices.Clone(diagonal), make([][]float64, simd.Panels(n))
 	next, squares, own := make([]float64, len(panels)*width), make([]float64, n), []float64(nil)
 	for len(pivots) < min(maxRank, n) {
-		if err := ctx.Err(); err != nil {
+		if err := par.Err(ctx); err != nil {
 			return nil, nil, err
 		}
 		j, most := 0, math.Inf(-1)

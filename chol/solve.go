@@ -65,9 +65,9 @@ func (f *Factor) solve(dst, b *mat.Dense, s sweep) *mat.Dense {
 
 func (f *Factor) solvePanels(ctx context.Context, cols int, s sweep, floor float64, fill, visit func(int, *mat.Dense)) error {
 	size := float64(f.n)
-	workers := par.Workers(f.workers, float64(cols)*size*(size+callbackFlops))
+	workers := f.workersFor(float64(cols) * size * (size + callbackFlops))
 	groups := (simd.Panels(cols) + simd.Group - 1) / simd.Group
-	parts := par.Parts(groups, maxHeight/simd.Group, workers)
+	parts := par.Parts(groups, f.height()/simd.Group, workers)
 	err := par.For(ctx, workers, parts, func(t int) {
 		p0, p1 := par.Share(groups, parts, t)
 		p0, p1 = p0*simd.Group, min(p1*simd.Group, simd.Panels(cols))
@@ -102,8 +102,8 @@ func (f *Factor) solvePanels(ctx context.Context, cols int, s sweep, floor float
 // panels may be short: it then lacks leading tiles, which are zero.
 func (f *Factor) forward(ctx context.Context, x [][]float64, floor float64) {
 	count := len(f.panels)
-	for k0 := 0; k0 < count && ctx.Err() == nil; k0 += simd.Depth {
-		k1 := k0 + simd.Depth
+	for k0 := 0; k0 < count && par.Err(ctx) == nil; k0 += f.depth() {
+		k1 := k0 + f.depth()
 		for col := max(k0, count-len(x[0])/tile); col < count; col++ {
 			next := f.panels[min(col+1, count-1)][k0*tile:]
 			for rest := x; len(rest) > 0; next = nil {
@@ -136,8 +136,8 @@ func sameLength(x [][]float64) (first, rest [][]float64) {
 
 // backward sets x to x·L⁻¹.
 func (f *Factor) backward(x [][]float64) {
-	for k1 := len(f.panels); k1 > 0; k1 -= simd.Depth {
-		k0 := max(0, k1-simd.Depth)
+	for k1 := len(f.panels); k1 > 0; k1 -= f.depth() {
+		k0 := max(0, k1-f.depth())
 		for col := k1 - 1; col >= 0; col-- {
 			from := max(k0, col+1)
 			simd.MulSubDown(x, col, x, from, f.panels[from:k1])

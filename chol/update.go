@@ -14,7 +14,7 @@ import (
 
 // Clone returns a copy of f that shares nothing with it.
 func (f *Factor) Clone() *Factor {
-	c := &Factor{n: f.n, workers: f.workers, panels: slices.Clone(f.panels), rows: slices.Clone(f.rows)}
+	c := &Factor{n: f.n, workers: f.workers, blocking: f.blocking, panels: slices.Clone(f.panels), rows: slices.Clone(f.rows)}
 	for p, panel := range c.panels {
 		c.panels[p] = slices.Clone(panel)
 	}
@@ -63,7 +63,7 @@ func (f *Factor) Extend(rows *mat.Dense) error {
 	left, rest := mat.New(k, n), rows.View(0, n, k, k).Clone()
 	if n > 0 {
 		solved := mat.Transpose(nil, rows.View(0, 0, k, n))
-		explained := mat.Mul(nil, mat.Transpose(left, f.Forward(solved, solved)), solved)
+		explained := mat.Workers(f.workers).Mul(nil, mat.Transpose(left, f.Forward(solved, solved)), solved)
 		for i := range k {
 			simd.AddScaled(rest.Row(i), explained.Row(i), -1)
 		}

@@ -1,6 +1,7 @@
 package chol
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/krige-go/krige/internal/par"
@@ -21,10 +22,12 @@ func (f *Factor) BackwardVec(dst, b []float64) []float64 {
 	return f.solveVec(dst, b, sweep{backward: true})
 }
 
-// run is how many panels' worth of a vector are solved at a time.
-const run = 32
+// maxRun is how many panels' worth of a vector are solved at a time.
+const maxRun = 32
 
-func (f *Factor) runs() int { return (len(f.panels) + run - 1) / run }
+func (f *Factor) run() int { return cmp.Or(f.blocking.Run, maxRun) }
+
+func (f *Factor) runs() int { return (len(f.panels) + f.run() - 1) / f.run() }
 
 func (f *Factor) solveVec(x, b []float64, s sweep) []float64 {
 	f.checkRows("the right-hand side", len(b))
@@ -45,7 +48,7 @@ func (f *Factor) solveVec(x, b []float64, s sweep) []float64 {
 // solveVecShared is solveVec in place, with the same bits, on several workers.
 func (f *Factor) solveVecShared(x []float64, s sweep) {
 	const waitOnMemory = 8 // how much slower than its operations a solve is
-	workers := par.Workers(f.workers, waitOnMemory*float64(f.n)*float64(f.n))
+	workers := f.workersFor(waitOnMemory * float64(f.n) * float64(f.n))
 	if workers == 1 {
 		f.solveVec(x, x, s)
 		return
@@ -68,7 +71,8 @@ func (f *Factor) solveVecShared(x []float64, s sweep) {
 
 // forwardRun finishes run i of x. It calls await before it reads an earlier run.
 func (f *Factor) forwardRun(x []float64, i int, await func(run int)) {
-	var sums [run]simd.Lanes
+	var sums [maxRun]simd.Lanes
+	run := f.run()
 	panels := f.panels[i*run : min((i+1)*run, len(f.panels))]
 	for k := range i {
 		await(k)
@@ -93,6 +97,7 @@ func (f *Factor) forwardRun(x []float64, i int, await func(run int)) {
 
 // backwardRun is forwardRun for the backward solve, which reads later runs.
 func (f *Factor) backwardRun(x []float64, i int, await func(run int)) {
+	run := f.run()
 	first, end := i*run*width, (i+1)*run*width
 	for p := len(f.panels) - 1; p >= i*run; p-- {
 		row, rows := span(p, f.n)

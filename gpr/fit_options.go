@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/kernel"
 )
@@ -12,30 +13,38 @@ import (
 // is marked fixed, and what it leaves out comes from the data.
 func WithKernel(k kernel.Kernel) Option {
 	return option.New("WithKernel", func(s *option.Set) error {
-		if s.Kernel = k; k == nil {
+		if k == nil {
 			return errors.New("the kernel is nil")
 		}
+		s.Kernel = k
 		return nil
 	})
 }
 
 // WithNoiseVariance tells Fit the noise, so that it is not learned.
 func WithNoiseVariance(variance float64) Option {
-	return option.New("WithNoiseVariance", func(s *option.Set) error { s.Noise = &variance; return checkVariance(variance) })
+	return option.New("WithNoiseVariance", func(s *option.Set) error {
+		s.Noise = &variance
+		return check.Variance(variance)
+	})
 }
 
 // WithMaximumLikelihood makes Fit maximise the plain likelihood of every row,
 // with none of its weak priors.
 func WithMaximumLikelihood() Option {
-	return option.New("WithMaximumLikelihood", func(s *option.Set) error { s.MaximumLikelihood = true; return nil })
+	return option.New("WithMaximumLikelihood", func(s *option.Set) error {
+		s.MaximumLikelihood = true
+		return nil
+	})
 }
 
-// WithRestarts makes Fit also climb from n random starts, and keep the best.
+// WithRestarts makes Fit also optimise from n random starts, and keep the best.
 func WithRestarts(n int, seed uint64) Option {
 	return option.New("WithRestarts", func(s *option.Set) error {
-		if s.Restarts, s.Seed = n, seed; n < 0 {
+		if n < 0 {
 			return fmt.Errorf("%d restarts is negative", n)
 		}
+		s.Restarts, s.Seed = n, seed
 		return nil
 	})
 }
@@ -45,10 +54,10 @@ func WithRestarts(n int, seed uint64) Option {
 // m's kernel, and any warp of y that the other options allow.
 func WithWarmStart(m *Model) Option {
 	return option.New("WithWarmStart", func(s *option.Set) error {
-		if m == nil || m.Kernel() == nil {
+		if m.empty() {
 			return errors.New("the model is nil or empty")
 		}
-		s.Warm = &option.Warm{Kernel: m.Kernel(), Noise: m.NoiseVariance(), Columns: m.columns, WarpCenter: m.warp.center, WarpWidth: m.warp.width}
+		s.Warm = m.solved
 		return nil
 	})
 }

@@ -2,16 +2,20 @@ package gpr
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/format"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -23,9 +27,10 @@ func WithNamedKernel(name string, k kernel.Kernel) Option {
 		if name == "" || k == nil {
 			return errors.New("it needs a name and a kernel")
 		}
-		kernels := map[string]kernel.Kernel{}
-		maps.Copy(kernels, s.Kernels)
-		kernels[name], s.Kernels = k, kernels
+		if s.Kernels == nil {
+			s.Kernels = map[string]kernel.Kernel{}
+		}
+		s.Kernels[name] = k
 		return nil
 	})
 }
@@ -37,75 +42,98 @@ func WithNamedKernel(name string, k kernel.Kernel) Option {
 // Supply users' kernels with [WithNamedKernel], and a FuncMean or BasisMean with
 // [WithMean]. WithWorkers and WithMemoryLimit apply too: a file holds neither.
 func Load(r io.Reader, opts ...Option) (*Model, error) {
-	return open("gpr.Load", r, opts, (*saved).model)
+	return LoadContext(context.Background(), r, opts...)
+}
+
+// LoadContext is Load, but returns the error of ctx if that ends while the model is
+// conditioned. It does not interrupt a read.
+func LoadContext(ctx context.Context, r io.Reader, opts ...Option) (*Model, error) {
+	return open("gpr.Load", r, opts, func(file *saved) (*Model, error) {
+		c, err := file.contents()
+		if err != nil {
+			return nil, err
+		}
+		solved, err := c.solve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return c.origin.with(solved, nil)
+	})
 }
 
 // A saved is a file whose settings have been checked, and its names looked up.
 type saved struct {
 	format.File
 	settings
-	set    *option.Set
+	limits check.Limits
 	kernel kernel.Kernel
-	mean   infer.Mean
-	warp   warp
+	mean   data.Mean
 }
 
 // open reads a file for the named call, and has finish make the result.
-func open[T any](call string, r io.Reader, opts []Option, finish func(*saved) (*T, error)) (result *T, err error) {
-	s := new(saved)
-	if s.set, err = option.Collect(call, opts, option.Resources, []string{"WithNamedKernel", "WithMean"}); err != nil {
-		return nil, err
-	}
-	if err = s.read(r); err == nil {
-		result, err = finish(s)
-	}
+func open[T any](call string, r io.Reader, opts []Option, finish func(*saved) (*T, error)) (*T, error) {
+	file, err := read(r, opts)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", call, err)
+		return nil, check.From(call, err)
+	}
+	result, err := finish(file)
+	if err != nil {
+		return nil, check.From(call, err)
 	}
 	return result, nil
 }
 
-func (s *saved) read(r io.Reader) (err error) {
-	if s.File, err = format.Read(r, fileKind, s.set.Memory); err != nil {
-		return err
+func read(r io.Reader, opts []Option) (*saved, error) {
+	set, err := option.Collect(opts, option.Resources, []string{"WithNamedKernel", "WithMean"})
+	if err != nil {
+		return nil, err
+	}
+	s := &saved{limits: set.Limits}
+	if s.File, err = format.Read(r, fileKind, set.Memory); err != nil {
+		return nil, err
 	}
 	if err := json.Unmarshal(s.File["model"], &s.settings); err != nil {
-		return format.Damaged("its settings: %w", err)
+		return nil, format.Damaged("its settings: %w", err)
 	}
 	room := max(len(s.File["x"]), len(s.File["centers"])) / 8 // any model has one point or more
-	if s.Columns < 1 || s.Columns > room || min(s.Noise, s.Jitter, s.WarpWidth) < 0 || s.Trend > infer.Custom {
-		return format.Damaged("a setting is out of range")
+	if s.Columns < 1 || s.Columns > room || min(s.Noise, s.Jitter, s.WarpWidth) < 0 || s.Trend > data.Custom {
+		return nil, format.Damaged("a setting is out of range")
 	}
-	s.warp = warp{center: s.WarpCenter, width: s.WarpWidth}
-	if s.kernel, err = kernel.ParseWith(s.Kernel, s.set.Kernels); err != nil {
-		return fmt.Errorf("%w (supply a kernel of your own with WithNamedKernel)", err)
+	if s.kernel, err = set.ParseKernel(s.Kernel); err != nil {
+		return nil, err
 	}
-	return cmp.Or(kernel.Validate(s.kernel, s.Columns), s.findMean())
+	if err := kernel.Validate(s.kernel, s.Columns); err != nil {
+		return nil, err
+	}
+	s.mean, err = s.findMean(set.Mean)
+	return s, err
 }
 
-func (s *saved) findMean() error {
-	given := s.set.Mean
+// findMean returns the mean that the settings describe, given any that the caller supplied.
+func (s settings) findMean(given *data.Mean) (mean data.Mean, err error) {
 	switch {
 	case given != nil && given.Name == "":
-		return errors.New("WithMean applies here only to supply a FuncMean or a BasisMean")
-	case s.MeanName == "" && s.Trend == infer.Custom:
-		return format.Damaged("its basis has no name")
+		return mean, errors.New("WithMean applies here only to supply a FuncMean or a BasisMean")
+	case s.MeanName == "" && s.Trend == data.Custom:
+		return mean, format.Damaged("its basis has no name")
 	case s.MeanName == "":
-		s.mean = infer.Mean{Value: s.MeanValue, Trend: s.Trend}
+		return data.Mean{Value: s.MeanValue, Basis: s.Trend}, nil
 	case given == nil || given.Name != s.MeanName:
-		return fmt.Errorf("the model needs the mean function %q: supply it with WithMean", s.MeanName)
-	case given.Trend != s.Trend || given.Size != s.TrendSize:
-		return fmt.Errorf("the mean %q was saved with %d basis functions, but the one supplied has %d", s.MeanName, s.TrendSize, given.Size)
-	default:
-		s.mean = *given
+		return mean, fmt.Errorf("the model needs the mean function %q: supply it with WithMean", s.MeanName)
+	case given.Basis != s.Trend || given.Size != s.TrendSize:
+		return mean, fmt.Errorf("the mean %q was saved with %d basis functions, but the one supplied has %d", s.MeanName, s.TrendSize, given.Size)
 	}
-	return nil
+	return *given, nil
+}
+
+func (s *saved) warp() likelihood.Warp {
+	return likelihood.Warp{Center: s.WarpCenter, Width: s.WarpWidth}
 }
 
 // finite is Numbers for a section that holds no NaN or Inf.
 func (s *saved) finite(name string, count int) ([]float64, error) {
 	numbers, err := s.Numbers(name, count)
-	if i := slices.IndexFunc(numbers, func(v float64) bool { return !infer.Finite(v) }); i >= 0 {
+	if i := check.FirstNotFinite(numbers); i >= 0 {
 		return nil, format.Damaged("number %d of section %q is %v", i, name, numbers[i])
 	}
 	return numbers, err
@@ -115,41 +143,68 @@ func (s *saved) finite(name string, count int) ([]float64, error) {
 func (s *saved) points(name, valuesName string) (*mat.Dense, []float64, error) {
 	rows := len(s.File[name]) / 8 / s.Columns
 	x, errX := s.finite(name, rows*s.Columns)
-	values, err := s.finite(valuesName, rows)
-	if err = cmp.Or(errX, err); err != nil {
+	values, errValues := s.finite(valuesName, rows)
+	if err := cmp.Or(errX, errValues); err != nil {
 		return nil, nil, err
 	}
 	return mat.FromSlice(rows, s.Columns, x), values, nil
 }
 
-func (s *saved) model() (*Model, error) {
-	restore := restorers[s.Solver]
-	if restore == nil {
-		return nil, fmt.Errorf("the file needs the solver %.40q, so it is newer than this library: update krige", s.Solver)
+// contents are all that a file says of a model or a summary.
+type contents struct {
+	spec   model.Spec
+	hyper  model.Hyper
+	state  []float64 // unchecked
+	origin Model     // only its history and metadata
+}
+
+func (s *saved) contents() (c contents, err error) {
+	solver := slices.IndexFunc(solvers, func(listed solve.Solver) bool { return listed.Name() == s.Solver })
+	if solver < 0 {
+		return c, fmt.Errorf("the file needs the solver %.40q, so it is newer than this library: update krige", s.Solver)
 	}
-	x, y, errData := s.points("x", "y")
-	noises, errNoises := s.finite("point noise", -1)
+	x, y, errRows := s.points("x", "y")
+	noise, errNoise := s.finite("point noise", -1)
 	state, errState := s.Numbers("state", -1)
-	if err := cmp.Or(errData, errNoises, errState); err != nil {
-		return nil, err
+	if err := cmp.Or(errRows, errNoise, errState); err != nil {
+		return c, err
 	}
-	if noises != nil && (len(noises) != len(y) || slices.Min(noises) < 0) {
-		return nil, format.Damaged("its point noise does not suit its rows")
+	if noise != nil && (len(noise) != len(y) || slices.Min(noise) < 0) {
+		return c, format.Damaged("its point noise does not suit its rows")
 	}
-	m := &Model{
-		problem: infer.Problem{
-			X: x, Kernel: s.kernel, Noise: s.Noise, PointNoise: noises, Jitter: s.Jitter,
-			Workers: s.set.Workers, Memory: s.set.Memory,
+	past, err := readHistory(s.File["report"])
+	return contents{
+		spec: model.Spec{Rows: data.Rows{X: x, Y: y, Noise: noise}, Mean: s.mean, Solver: solvers[solver], Limits: s.limits},
+		hyper: model.Hyper{
+			Kernel:     s.kernel,
+			Likelihood: likelihood.Gaussian{Variance: s.Noise, Known: s.NoiseKnown, Warping: s.warp()},
+			Jitter:     s.Jitter,
 		},
-		columns: s.Columns, warp: s.warp, noiseKnown: s.NoiseKnown, metadata: slices.Clone(s.File["metadata"]),
-	}
-	if err := json.Unmarshal(s.File["report"], &m.report); err != nil {
+		state:  state,
+		origin: Model{history: past, metadata: slices.Clone(s.File["metadata"])},
+	}, err
+}
+
+// readHistory returns nil for a model that learned nothing. A file shows that by
+// having no evaluations.
+func readHistory(section []byte) (*history, error) {
+	var h history
+	if err := json.Unmarshal(section, &h); err != nil {
 		return nil, format.Damaged("its report: %w", err)
 	}
-	if len(y) > 0 {
-		if err := m.observe(y, s.mean); err != nil {
-			return nil, err
-		}
+	if h.Evaluations == 0 {
+		return nil, nil
 	}
-	return restore(m, s.mean, state)
+	return &h, nil
+}
+
+func (c contents) solve(ctx context.Context) (*model.Model, error) {
+	if c.spec.Rows.Len() > 0 {
+		return model.Restore(ctx, c.spec, c.hyper, c.state)
+	}
+	summary, err := model.RestoreSummary(ctx, c.spec, c.hyper, c.state)
+	if err != nil {
+		return nil, err
+	}
+	return summary.Model(ctx)
 }

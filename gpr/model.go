@@ -4,161 +4,147 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
+	"sync"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
 // A Model is a Gaussian process conditioned on data.
 type Model struct {
-	// What was asked.
-	problem    infer.Problem
-	solver     infer.Solver
-	columns    int
-	y          []float64
-	warp       warp // of y; the problem is in warped units
-	noiseKnown bool // so it is not among Params
+	solved   *model.Model
+	history  *history // nil if nothing was learned
+	metadata []byte   // the caller's
 
-	// What follows from it.
-	trend     *trend
-	posterior infer.Posterior
-	gls       gls
-	constant  float64 // of the log likelihood
-	report    Report
-	metadata  []byte // the caller's
+	relevance func() []float64 // worked out once
+}
+
+// with returns a model that has m's history and metadata.
+func (m Model) with(solved *model.Model, err error) (*Model, error) {
+	if err != nil {
+		return nil, failed(err)
+	}
+	m.solved = solved
+	m.relevance = sync.OnceValue(solved.Relevance)
+	return &m, nil
 }
 
 // New returns the textbook posterior: zero mean, the kernel and the noise as
 // given, and nothing learned or rescaled. If the covariance is singular to
 // working precision, it adds jitter: see [Report].
 func New(x *mat.Dense, y []float64, k kernel.Kernel, noiseVariance float64, opts ...Option) (*Model, error) {
-	set, err := option.Collect("gpr.New", opts, option.Resources, option.Modelling)
+	return NewContext(context.Background(), x, y, k, noiseVariance, opts...)
+}
+
+// NewContext is New, but returns the error of ctx if that ends first.
+func NewContext(ctx context.Context, x *mat.Dense, y []float64, k kernel.Kernel, noiseVariance float64, opts ...Option) (*Model, error) {
+	set, err := option.Collect(opts, option.Resources, option.Modelling)
 	if err != nil {
+		return nil, check.From("gpr.New", err)
+	}
+	spec, err := set.Spec(x, y, data.Mean{})
+	if err = cmp.Or(check.Variance(noiseVariance), err); err != nil {
+		return nil, failed(err)
+	}
+	if err := kernel.Validate(k, spec.Rows.Columns()); err != nil {
 		return nil, err
 	}
-	if err := checkVariance(noiseVariance); err != nil {
-		return nil, fmt.Errorf("gpr: %w", err)
-	}
-	m, err := prepare(x, y, set, cmp.Or(set.Mean, &infer.Mean{}), warp{})
-	if err != nil {
-		return nil, err
-	}
-	if err := kernel.Validate(k, m.columns); err != nil {
-		return nil, err
-	}
-	m.problem.Kernel, m.problem.Noise = k, noiseVariance
-	return m.condition(context.Background(), nil)
+	return Model{}.with(model.New(ctx, spec, model.Hyper{Kernel: k, Likelihood: likelihood.Gaussian{Variance: noiseVariance}}))
 }
 
-// prepare checks and copies the data. The model still needs its kernel and
-// noise, and then condition.
-func prepare(x *mat.Dense, y []float64, set *option.Set, mean *infer.Mean, w warp) (*Model, error) {
-	if err := checkObservations(x, y, set.PointNoise); err != nil {
-		return nil, err
-	}
-	m := &Model{
-		problem: infer.Problem{X: x.Clone(), PointNoise: set.PointNoise, Workers: set.Workers, Memory: set.Memory},
-		solver:  cmp.Or(set.Solver, exact),
-		warp:    w,
-	}
-	_, m.columns = x.Dims()
-	return m, m.observe(slices.Clone(y), *mean)
-}
-
-// checkObservations returns an error unless x, y and any point noise suit each other.
-func checkObservations(x *mat.Dense, y, pointNoise []float64) error {
-	err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y))
-	if err == nil && pointNoise != nil && len(pointNoise) != len(y) {
-		return fmt.Errorf("gpr: WithPointNoise has %d variances, but y has %d values", len(pointNoise), len(y))
-	}
-	return err
-}
-
-// observe sets y, and what follows from it before the solver runs.
-func (m *Model) observe(y []float64, mean infer.Mean) (err error) {
-	if mean.Trend == infer.Custom && mean.Size <= len(y) { // other bases are no larger than x
-		if err := m.afford(8*float64(mean.Size)*float64(len(y)+mean.Size), fmt.Sprintf("%d basis functions at %d points", mean.Size, len(y))); err != nil {
-			return err
-		}
-	}
-	latent, logSlopes := m.warp.applyAll(y)
-	m.y, m.constant = y, logSlopes-float64(len(y))*math.Log(2*math.Pi)/2
-	m.trend, m.problem.Targets, err = newTrend(mean, m.problem.X, latent)
-	return err
-}
-
-// condition returns a solved copy of m. It may take over the storage of spare.
-func (m Model) condition(ctx context.Context, spare infer.Posterior) (*Model, error) {
-	posterior, err := infer.Condition(ctx, m.solver, &m.problem, spare)
-	if err != nil {
-		return nil, err
-	}
-	return m.with(posterior)
-}
-
-// with returns a copy of m that has this solution of its problem.
-func (m Model) with(posterior infer.Posterior) (*Model, error) {
-	gram, _ := posterior.Evidence()
-	m.posterior, m.gls = posterior, gls{}
-	if err := m.gls.estimate(gram); err != nil {
-		return nil, err
-	}
-	return &m, nil
-}
+// empty reports whether m is nil, or was made by no constructor.
+func (m *Model) empty() bool { return m == nil || m.solved == nil }
 
 // Dims returns the numbers of rows and columns of the model's inputs.
-func (m *Model) Dims() (rows, cols int) { return len(m.y), m.columns }
+func (m *Model) Dims() (rows, cols int) { return m.solved.Rows.X.Dims() }
 
-// Kernel returns the kernel, with any learned parameters in it.
-func (m *Model) Kernel() kernel.Kernel { return m.problem.Kernel }
+// Data returns copies of the x and y that the model is conditioned on. A model
+// from a Summary keeps no rows.
+func (m *Model) Data() (x *mat.Dense, y []float64) {
+	return m.solved.Rows.X.Clone(), slices.Clone(m.solved.Rows.Y)
+}
+
+// Kernel returns the kernel, with any learned parameters in it. That of an empty
+// model is nil.
+func (m *Model) Kernel() kernel.Kernel {
+	if m.empty() {
+		return nil
+	}
+	return m.solved.Kernel
+}
 
 // NoiseVariance returns the noise that all observations share, without jitter.
-func (m *Model) NoiseVariance() float64 { return m.problem.Noise }
+func (m *Model) NoiseVariance() float64 { return m.solved.Likelihood.Noise() }
+
+// InducingPoints returns a copy of a sparse model's inducing points, or nil if
+// the model has another solver.
+func (m *Model) InducingPoints() *mat.Dense {
+	if points := solve.InducingPoints(m.solved.Posterior); points != nil {
+		return points.Clone()
+	}
+	return nil
+}
 
 // Params returns the kernel's parameters that are not fixed, and last the
 // noise, unless Fit was told it.
 func (m *Model) Params() (free []kernel.Param) {
 	for _, p := range kernel.Params(m.Kernel()) {
-		if p.Value = cmp.Or(p.Value, 1); !p.Fixed {
+		if !p.Fixed {
+			p.Value = cmp.Or(p.Value, 1)
 			free = append(free, p)
 		}
 	}
-	if !m.noiseKnown {
-		free = append(free, kernel.Param{Name: "noise", Value: m.NoiseVariance()})
-	}
-	return free
+	return append(free, m.solved.Likelihood.Params()...)
 }
 
 // LogLikelihood returns the log marginal likelihood of y, with no prior in it.
 // A mean's unknown coefficients are at their best values.
-func (m *Model) LogLikelihood() float64 {
-	_, logDet := m.posterior.Evidence()
-	return m.constant - (m.gls.misfit+logDet)/2
-}
+func (m *Model) LogLikelihood() float64 { return m.solved.LogLikelihood }
 
 // LogLikelihoodGradient returns the derivatives of LogLikelihood in the logs of
 // Params.
 func (m *Model) LogLikelihoodGradient() ([]float64, error) {
-	if err := m.needRows("LogLikelihoodGradient"); err != nil {
-		return nil, err
-	}
-	all, err := m.posterior.Gradient(context.Background(), m.gls.mix)
+	byParam, byLikelihood, err := m.solved.Gradient(context.Background())
 	if err != nil {
-		return nil, err
+		return nil, failed(err)
 	}
 	var free []float64
-	for i, p := range append(slices.Clip(kernel.Params(m.Kernel())), kernel.Param{Name: "noise", Fixed: m.noiseKnown}) {
-		if p.Fixed {
-			continue
+	for i, p := range kernel.Params(m.Kernel()) {
+		if !p.Fixed {
+			free = append(free, byParam[i])
 		}
-		if !infer.Finite(all[i]) {
-			return nil, fmt.Errorf("gpr: the gradient in %s is %v", p.Name, all[i])
-		}
-		free = append(free, all[i])
+	}
+	free = append(free, byLikelihood...)
+	if i := check.FirstNotFinite(free); i >= 0 {
+		return nil, failed(fmt.Errorf("the gradient in %s is %v", m.Params()[i].Name, free[i]))
 	}
 	return free, nil
 }
+
+// WithTargets returns a model of another y on the same inputs. With the dense
+// solver it shares m's factor, and takes O(n²); any other solves again.
+//
+// A model from New keeps its kernel and noise. One from Fit or Search keeps its
+// lengths and its ratio of noise to signal, but its variances and any warp follow
+// the size of the new y, unless it was given a noise, or a fixed or bounded variance.
+func (m *Model) WithTargets(y []float64) (*Model, error) {
+	return m.with(m.solved.WithTargets(context.Background(), y, m.history != nil))
+}
+
+// WithMetadata returns the same model with a copy of data attached, such as the
+// names of its columns. Save, Load, Append and a Window carry it unchanged.
+func (m *Model) WithMetadata(data []byte) *Model {
+	tagged := *m
+	tagged.metadata = slices.Clone(data)
+	return &tagged
+}
+
+// Metadata returns a copy of what WithMetadata attached.
+func (m *Model) Metadata() []byte { return slices.Clone(m.metadata) }

@@ -1,181 +1,107 @@
 package gpr
 
 import (
-	"fmt"
-	"slices"
-	"sync"
+	"context"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/mat"
 )
 
 // Predict returns the posterior at each row of x. With the dense solver each
 // takes n² operations, and no memory beyond its result.
-func (m *Model) Predict(x *mat.Dense) ([]Prediction, error) {
-	if err := infer.CheckPoints(x, m.columns); err != nil {
-		return nil, err
+func (m *Model) Predict(x *mat.Dense) ([]Prediction, error) { return predict(m.solved.Function, x) }
+
+func predict(f *model.Function, x *mat.Dense) ([]Prediction, error) {
+	predictions := []Prediction{}
+	err := f.Predict(x, func(i int, p likelihood.Prediction) {
+		if i == 0 {
+			rows, _ := x.Dims()
+			predictions = make([]Prediction, rows)
+		}
+		predictions[i] = Prediction(p)
+	})
+	if err != nil {
+		return nil, failed(err)
 	}
-	rows, _ := x.Dims()
-	out := make([]Prediction, rows)
-	if err := m.each(x, true, func(i int, z latent, _ []float64) { out[i] = m.warp.predict(z) }); err != nil {
-		return nil, err
-	}
-	return out, nil
+	return predictions, nil
 }
 
 // PredictAt is Predict for one point. It allocates nothing.
-func (m *Model) PredictAt(x []float64) (p Prediction, err error) {
-	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	w.point = append(w.point[:0], x...) // a copy lets the caller's stay on its stack
-	w.x = *mat.FromSlice(1, len(x), w.point)
-	if err = infer.CheckPoints(&w.x, m.columns); err == nil {
-		err = m.eachIn(w, &w.x, true, func(_ int, z latent, _ []float64) { p = m.warp.predict(z) })
-	}
-	return p, err
+func (m *Model) PredictAt(x []float64) (Prediction, error) {
+	p, err := m.solved.Function.PredictAt(x)
+	return Prediction(p), failed(err)
 }
 
 // Mean sets dst to the posterior mean at each row of x, and returns it. A nil dst
 // is allocated. It makes no solve, so each row takes O(n), unless the model
 // warps y: that mean depends on the variance.
 func (m *Model) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
-	if err := infer.CheckPoints(x, m.columns); err != nil {
-		return nil, err
-	}
-	rows, _ := x.Dims()
-	if dst == nil {
-		dst = make([]float64, rows)
-	} else if len(dst) != rows {
-		return nil, fmt.Errorf("gpr: x has %d rows, but dst has room for %d", rows, len(dst))
-	}
-	if err := m.each(x, m.warp.width != 0, func(i int, z latent, _ []float64) { dst[i] = m.warp.predict(z).Mean }); err != nil {
-		return nil, err
-	}
-	return dst, nil
-}
-
-// A workspace is the memory that a prediction needs.
-type workspace struct {
-	x                              mat.Dense
-	point, means, variances, basis []float64
-}
-
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
-
-// each shows visit the latent prediction at each row of x, which is checked,
-// with the trend's part of its covariance: see gls.variance.
-func (m *Model) each(x *mat.Dense, withVariance bool, visit func(i int, z latent, trend []float64)) error {
-	return m.eachIn(new(workspace), x, withVariance, visit)
-}
-
-func (m *Model) eachIn(w *workspace, x *mat.Dense, withVariance bool, visit func(i int, z latent, trend []float64)) error {
-	rows, _ := x.Dims()
-	if rows == 0 {
-		return nil
-	}
-	resize := func(s []float64, n int) []float64 { return slices.Grow(s[:0], n)[:n] }
-	targets := len(m.gls.mix)
-	w.means, w.basis = resize(w.means, rows*targets), resize(w.basis, m.trend.terms)
-	var variances []float64
-	if withVariance {
-		w.variances = resize(w.variances, rows)
-		variances = w.variances
-	}
-	if err := m.posterior.Predict(w.means, variances, x); err != nil {
-		return err
-	}
-	for i := range rows {
-		known, basis := m.trend.at(w.basis, x.Row(i))
-		z := latent{mean: m.gls.mean(known, basis, w.means[i*targets:]), noise: m.problem.Noise}
-		if withVariance {
-			z.variance = max(variances[i], 0) + m.gls.variance(basis) // max keeps NaN
-		}
-		if !m.warp.predict(z).finite() {
-			return notFiniteAt(i)
-		}
-		visit(i, z, basis)
-	}
-	return nil
+	dst, err := m.solved.Function.Mean(dst, x)
+	return dst, failed(err)
 }
 
 // Covariance returns the posterior covariance of the function between the rows
 // of x. It is exactly symmetric, and its diagonal holds Predict's variances.
-func (m *Model) Covariance(x *mat.Dense) (*mat.Dense, error) { return m.covariance(x, 0) }
+func (m *Model) Covariance(x *mat.Dense) (*mat.Dense, error) {
+	c, err := m.solved.Function.Covariance(x, false)
+	return c, failed(err)
+}
 
 // ObservationCovariance is Covariance for new observations: the diagonal
 // includes the noise.
-func (m *Model) ObservationCovariance(x *mat.Dense) (*mat.Dense, error) { return m.covariance(x, 1) }
+func (m *Model) ObservationCovariance(x *mat.Dense) (*mat.Dense, error) {
+	c, err := m.solved.Function.Covariance(x, true)
+	return c, failed(err)
+}
 
-func (m *Model) covariance(x *mat.Dense, noiseWeight float64) (*mat.Dense, error) {
-	z, c, err := m.joint(x)
+// A Gradient holds the derivatives of a Prediction's Mean and Variance in each
+// column of its input.
+type Gradient struct{ Mean, Variance []float64 }
+
+// GradientAt is PredictAt with its gradient. A cusp, as Matérn 1/2 has at each
+// row of the data, counts as flat. The caller's own mean functions, and kernels
+// that are no [kernel.InputGradientAdder], take central differences.
+func (m *Model) GradientAt(x []float64) (Prediction, Gradient, error) {
+	return gradientAt(m.solved.Function, x)
+}
+
+func gradientAt(f *model.Function, x []float64) (Prediction, Gradient, error) {
+	p, byMean, byVariance, err := f.GradientAt(x)
+	return Prediction(p), Gradient{byMean, byVariance}, failed(err)
+}
+
+// LeaveOneOut returns, for each observation, the prediction of a model with the
+// same parameters that never saw it. The closed form costs about as much as New.
+// Each NoiseVariance is that of its observation.
+func (m *Model) LeaveOneOut() ([]Prediction, error) {
+	left, err := m.solved.LeaveOneOut(context.Background())
 	if err != nil {
-		return nil, err
+		return nil, failed(err)
 	}
-	for i := range z {
-		for j := 0; j < i && m.warp.width != 0; j++ {
-			c.Set(i, j, m.warp.covariance(z[i], z[j], c.At(i, j)))
-		}
-		p := m.warp.predict(z[i])
-		c.Set(i, i, p.Variance+noiseWeight*p.NoiseVariance)
+	predictions := make([]Prediction, len(left))
+	for i, p := range left {
+		predictions[i] = Prediction(p)
 	}
-	data, stride := c.Data()
-	simd.Mirror(data, stride, len(z))
-	return c, nil
+	return predictions, nil
 }
 
-// joint returns the latent prediction at each row of x, and their covariance in
-// the lower triangle of a matrix.
-func (m *Model) joint(x *mat.Dense) ([]latent, *mat.Dense, error) {
-	if err := infer.CheckPoints(x, m.columns); err != nil {
-		return nil, nil, err
-	}
-	rows, _ := x.Dims()
-	if rows == 0 {
-		return nil, new(mat.Dense), nil
-	}
-	numbers := float64(rows)
-	if _, ok := m.posterior.(*infer.DensePosterior); ok {
-		numbers += float64(len(m.y))
-	}
-	if err := m.afford(8*float64(rows)*numbers, fmt.Sprintf("the covariances of %d points", rows)); err != nil {
-		return nil, nil, err
-	}
-	c, err := infer.Covariance(m.posterior, m.Kernel(), x, m.problem.Workers)
+// An Expansion is a posterior written out, to integrate or to export. Let b hold
+// the kernel between each centre and x, and then a 1. The mean at x is Weights·b,
+// and the variance is k(x, x) - bᵀ·Reduction·b. That loses as many digits as the
+// condition number has, so Predict is the better way to a variance.
+type Expansion struct {
+	Centers   *mat.Dense // the rows, or the inducing points
+	Weights   []float64
+	Reduction *mat.Dense
+}
+
+// Expansion returns the model written out, in O(n³) for n centres. The mean
+// function must be constant, and y must have no warp.
+func (m *Model) Expansion() (*Expansion, error) {
+	centers, weights, reduction, err := m.solved.WrittenOut()
 	if err != nil {
-		return nil, nil, err
+		return nil, failed(err)
 	}
-	z, trends := make([]latent, rows), mat.New(len(m.trend.kept), rows)
-	if err := m.each(x, false, func(i int, at latent, trend []float64) {
-		at.variance = max(c.At(i, i), 0) + m.gls.variance(trend)
-		z[i] = at
-		for t, v := range trend {
-			trends.Set(t, i, v)
-		}
-	}); err != nil {
-		return nil, nil, err
-	}
-	for i := range z {
-		row := c.Row(i)[:i+1]
-		for t := range m.trend.kept {
-			simd.AddScaled(row, trends.Row(t), trends.At(t, i))
-		}
-		if row[i] = z[i].variance; infer.CheckValues("", row) != nil || !m.warp.predict(z[i]).finite() {
-			return nil, nil, notFiniteAt(i)
-		}
-	}
-	return z, c, nil
-}
-
-// afford returns an error if some results are over the memory limit.
-func (m *Model) afford(bytes float64, what string) error {
-	return infer.Afford(m.problem.Memory, bytes, what, "ask for less")
-}
-
-func (p Prediction) finite() bool {
-	return infer.Finite(p.Mean) && infer.Finite(p.Variance+p.NoiseVariance)
-}
-
-func notFiniteAt(row int) error {
-	return fmt.Errorf("gpr: the prediction at x[%d] is %w: the kernel or the mean overflows or is NaN there", row, infer.ErrNotFinite)
+	return &Expansion{centers, weights, reduction}, nil
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
-	"github.com/krige-go/krige/mat"
 )
 
 // A Report says how a model came about. Its numbers are finite.
@@ -51,107 +48,81 @@ type Report struct {
 	CutShort bool        // the context ended before the search did
 }
 
-// Report returns the model's report. For a learned model, that takes 256
-// predictions of the mean for each column.
+// A history is the part of a Report that cannot be worked out from the model.
+type history struct {
+	Stop        string
+	Evaluations int
+	AtBound     []string
+	Copies      int
+	Ranking     []Candidate
+	CutShort    bool
+}
+
+// Report returns the model's report. For a learned model, the first call works out
+// Relevance, from up to some 8000 predictions of the mean.
 func (m *Model) Report() Report {
-	r := m.report
-	r.AtBound, r.Ranking = slices.Clone(r.AtBound), slices.Clone(r.Ranking)
-	r.Solver, r.Jitter = m.posterior.Name(), m.problem.Jitter
-	r.Mean, r.WarpCenter, r.WarpWidth = m.coefficients(), m.warp.center, m.warp.width
-	if bound, ok := m.posterior.(interface{ Gap() float64 }); ok {
-		r.Gap = min(bound.Gap(), math.MaxFloat64)
-	}
-	if r.Stop != "" {
-		r.Relevance = m.relevance()
+	r := m.quickReport()
+	if m.history != nil {
+		r.Relevance = slices.Clone(m.relevance())
 	}
 	return r
 }
 
-// coefficients undoes the trend's orthogonalisation, by back substitution.
-func (m *Model) coefficients() []float64 {
-	t := m.trend
-	if t.terms == 0 {
-		return nil
+// quickReport is Report without Relevance.
+func (m *Model) quickReport() Report {
+	warp := m.solved.Likelihood.Warp()
+	h := cmp.Or(m.history, new(history))
+	r := Report{
+		Solver: m.solved.Posterior.Name(), Jitter: m.solved.Jitter,
+		Gap:        min(solve.Gap(m.solved.Posterior), math.MaxFloat64),
+		Mean:       m.solved.SettledTrend().Coefficients(),
+		WarpCenter: warp.Center, WarpWidth: warp.Width,
+		Stop: h.Stop, Evaluations: h.Evaluations, AtBound: slices.Clone(h.AtBound), Copies: h.Copies,
+		Ranking: slices.Clone(h.Ranking), CutShort: h.CutShort,
 	}
-	out, beta := make([]float64, t.terms), slices.Clone(t.offsets)
-	simd.AddScaled(beta, m.gls.mix[1:], -1)
-	for j, step := range slices.Backward(t.steps) {
-		out[t.kept[j]] = beta[j] / step[j]
-		simd.AddScaled(beta[:j], step[:j], -out[t.kept[j]])
+	if r.Mean != nil {
+		r.Mean[0] = warp.Undo(r.Mean[0])
 	}
-	out[0] = m.warp.undo(out[0])
-	return out
+	return r
 }
 
-// relevance estimates each column's total Sobol index: the mean squared change in
-// the latent mean when that column alone is taken from another row. It returns
-// nil if the model has no rows, or no finite prediction at such a mixed one.
-func (m *Model) relevance() []float64 {
-	const size = 256
-	if len(m.y) == 0 {
-		return nil
-	}
-	random, x, sample := rand.New(rand.NewPCG(1, 1)), mat.New(size, m.columns), mat.New(size, m.columns)
-	for i := range size {
-		copy(sample.Row(i), m.problem.X.Row(int(random.Uint64N(uint64(len(m.y))))))
-	}
-	base, shares, total := make([]float64, size), make([]float64, m.columns), 0.0
-	err := m.each(sample, false, func(i int, z latent, _ []float64) { base[i] = z.mean })
-	for c := 0; c < m.columns && err == nil; c++ {
-		mat.Copy(x, sample)
-		for i := range size {
-			x.Set(i, c, sample.At((i+1)%size, c))
-		}
-		err = m.each(x, false, func(i int, z latent, _ []float64) { shares[c] += (z.mean - base[i]) * (z.mean - base[i]) })
-		total += shares[c]
-	}
-	if err != nil || !infer.Finite(total) {
-		return nil
-	}
-	for c := range shares {
-		if total > 0 {
-			shares[c] /= total
-		}
-	}
-	return shares
-}
-
-// String returns a short summary, with a line for each fact that applies.
+// String returns a short summary, with a line for each fact that applies. It makes
+// no prediction, and so leaves out Report's Relevance.
 func (m *Model) String() string {
-	if m == nil || m.posterior == nil {
+	if m.empty() {
 		return "empty model"
 	}
-	r, text := m.Report(), new(strings.Builder)
-	inputs := fmt.Sprintf("%d×%d inputs", len(m.y), m.columns)
-	if len(m.y) == 0 {
-		inputs = fmt.Sprintf("a summary of %d-column inputs", m.columns)
+	r := m.quickReport()
+	rows, columns := m.Dims()
+	inputs := fmt.Sprintf("%d×%d inputs", rows, columns)
+	if rows == 0 {
+		inputs = fmt.Sprintf("a summary of %d-column inputs", columns)
 	}
-	fmt.Fprintf(text, "Gaussian process on %s, %s solver", inputs, r.Solver)
-	line := func(applies bool, name, format string, values ...any) {
+	lines := []string{fmt.Sprintf("Gaussian process on %s, %s solver", inputs, r.Solver)}
+	add := func(applies bool, name, text string) {
 		if applies {
-			fmt.Fprintf(text, "\n%-15s %s", name, fmt.Sprintf(format, values...))
+			lines = append(lines, fmt.Sprintf("%-15s %s", name, text))
 		}
 	}
 	units := ""
 	if r.WarpWidth != 0 {
-		line(true, "warp of y", "asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth)
 		units = ", in warped units"
 	}
-	line(true, "kernel", "%s", brief(m.Kernel()))
-	line(r.Mean != nil, "mean", "%.6g", r.Mean)
-	line(true, "noise variance", "%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units)
-	line(r.Jitter > 0, "jitter", "%.3g%s", r.Jitter, units)
-	line(true, "log likelihood", "%.2f", m.LogLikelihood())
-	line(r.Gap > 0, "gap to exact", "at most %.3g", r.Gap)
-	line(len(r.Relevance) > 1, "relevance", "%.2f", r.Relevance)
-	line(r.Copies > 0, "copied rows", "%d, which had no say in the parameters", r.Copies)
-	line(len(r.AtBound) > 0, "at a bound", "%s", strings.Join(r.AtBound, ", "))
-	line(r.Stop != "", "optimiser", "%s, after %d evaluations", r.Stop, r.Evaluations)
+	add(r.WarpWidth != 0, "warp of y", fmt.Sprintf("asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth))
+	add(true, "kernel", brief(m.Kernel()))
+	add(r.Mean != nil, "mean", fmt.Sprintf("%.6g", r.Mean))
+	add(true, "noise variance", fmt.Sprintf("%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units))
+	add(r.Jitter > 0, "jitter", fmt.Sprintf("%.3g%s", r.Jitter, units))
+	add(true, "log likelihood", fmt.Sprintf("%.2f", m.LogLikelihood()))
+	add(r.Gap > 0, "gap to exact", fmt.Sprintf("at most %.3g", r.Gap))
+	add(r.Copies > 0, "copied rows", fmt.Sprintf("%d, which had no say in the parameters", r.Copies))
+	add(len(r.AtBound) > 0, "at a bound", strings.Join(r.AtBound, ", "))
+	add(m.history != nil, "optimiser", fmt.Sprintf("%s, after %d evaluations", r.Stop, r.Evaluations))
 	if len(r.Ranking) > 0 {
-		line(true, "search", "chose %s, of %d candidates", r.Ranking[0].Name, len(r.Ranking))
+		add(true, "search", fmt.Sprintf("chose %s, of %d candidates", r.Ranking[0].Name, len(r.Ranking)))
 	}
-	line(r.CutShort, "search", "was cut short")
-	return text.String()
+	add(r.CutShort, "search", "was cut short")
+	return strings.Join(lines, "\n")
 }
 
 // brief returns a kernel's text, with its parameters rounded to four digits.

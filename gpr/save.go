@@ -1,16 +1,16 @@
 package gpr
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/format"
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/kernel"
-	"github.com/krige-go/krige/mat"
 )
 
 const fileKind = "gpr.Load"
@@ -27,90 +27,58 @@ type settings struct {
 	WarpWidth  float64
 	MeanName   string
 	MeanValue  float64
-	Trend      infer.Trend
+	Trend      data.Basis
 	TrendSize  int
 }
 
 // Save writes the model in the format of docs/format.md: its data, parameters,
 // report and metadata, and no factor. A user's kernel must be [kernel.Named].
 func (m *Model) Save(w io.Writer) error {
-	f, err := m.file()
+	f, err := m.file(m.solved.Spec, m.solved.Hyper, m.solved.State())
 	if err == nil {
+		addMeans(f, m.solved)
 		err = f.Write(w, fileKind)
 	}
-	if err != nil {
-		return fmt.Errorf("gpr.Save: %w", err)
-	}
-	return nil
+	return check.From("gpr.Save", err)
 }
 
-func (m *Model) file() (format.File, error) {
-	text, err := kernel.Text(m.Kernel())
+// file returns the sections that Load reads, with m's history and metadata.
+func (m *Model) file(spec model.Spec, h model.Hyper, state []float64) (format.File, error) {
+	text, err := kernel.Text(h.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	solver, state := m.solverState()
+	warp := h.Likelihood.Warp()
+	s := settings{
+		Columns: spec.Rows.Columns(), Kernel: text, Solver: spec.Solver.Name(),
+		Noise: h.Likelihood.Noise(), NoiseKnown: h.Likelihood.Params() == nil, Jitter: h.Jitter,
+		WarpCenter: warp.Center, WarpWidth: warp.Width,
+		MeanName: spec.Mean.Name, MeanValue: spec.Mean.Value, Trend: spec.Mean.Basis, TrendSize: spec.Mean.Size,
+	}
 	f := format.File{"metadata": m.metadata}
-	if f["model"], err = json.Marshal(settings{
-		Columns: m.columns, Kernel: text, Solver: solver,
-		Noise: m.problem.Noise, NoiseKnown: m.noiseKnown, Jitter: m.problem.Jitter,
-		WarpCenter: m.warp.center, WarpWidth: m.warp.width,
-		MeanName: m.trend.Name, MeanValue: m.trend.Value, Trend: m.trend.Trend, TrendSize: m.trend.Size,
-	}); err != nil {
+	if f["model"], err = json.Marshal(s); err != nil {
 		return nil, err
 	}
-	if f["report"], err = json.Marshal(m.report); err != nil {
+	if f["report"], err = json.Marshal(cmp.Or(m.history, new(history))); err != nil {
 		return nil, err
 	}
-	f.SetNumbers("x", m.inputs()...)
-	f.SetNumbers("y", m.y...)
-	f.SetNumbers("point noise", m.problem.PointNoise...)
+	f.SetNumbers("x", spec.Rows.Inputs()...)
+	f.SetNumbers("y", spec.Rows.Y...)
+	f.SetNumbers("point noise", spec.Rows.Noise...)
 	f.SetNumbers("state", state...)
-	return f, m.addExpansion(f)
+	return f, nil
 }
 
-// addExpansion adds what LoadMeans reads, and Load never does: the latent mean as
-// the trend with all of its coefficients, plus one weight for each centre.
-func (m *Model) addExpansion(f format.File) error {
-	centers, weights, err := m.posterior.Expansion()
-	if err != nil {
-		return err
+// addMeans adds what LoadMeans reads, and Load never does: the latent mean as the
+// trend with all of its coefficients, plus one weight for each centre.
+func addMeans(f format.File, m *model.Model) {
+	e, err := m.Means()
+	if err != nil { // the solver has no such form, as LoadMeans will say
+		return
 	}
-	if flat, _ := centers.Clone().Data(); !slices.Equal(flat, m.inputs()) {
-		f.SetNumbers("centers", flat...)
+	if centers, _ := e.Centers.Data(); !slices.Equal(centers, m.Rows.Inputs()) {
+		f.SetNumbers("centers", centers...)
 	}
-	if len(m.trend.kept) > 0 && m.gls.factor == nil { // a Summary with too few rows for its trend
-		return nil
-	}
-	f.SetNumbers("weights", infer.Mix(weights, m.gls.mix)...)
-	coefficients := slices.Clone(m.trend.offsets)
-	simd.AddScaled(coefficients, m.gls.mix[1:], -1)
-	f.SetNumbers("trend", m.trend.encode(nil, coefficients)...)
-	return nil
+	f.SetNumbers("weights", e.Weights[0]...)
+	f.SetNumbers("trend", m.SettledTrend().Encode()...)
 }
-
-// inputs returns the rows of x end to end, without a copy.
-func (m *Model) inputs() []float64 {
-	if len(m.y) == 0 {
-		return nil
-	}
-	data, _ := m.problem.X.Data()
-	return data[:len(m.y)*m.columns]
-}
-
-// Data returns copies of the x and y that the model is conditioned on. A model
-// from a Summary keeps no rows.
-func (m *Model) Data() (x *mat.Dense, y []float64) {
-	return mat.FromSlice(len(m.y), m.columns, slices.Clone(m.inputs())), slices.Clone(m.y)
-}
-
-// WithMetadata returns the same model with a copy of data attached, such as the
-// names of its columns. Save, Load, Append and a Window carry it unchanged.
-func (m *Model) WithMetadata(data []byte) *Model {
-	tagged := *m
-	tagged.metadata = slices.Clone(data)
-	return &tagged
-}
-
-// Metadata returns a copy of what WithMetadata attached.
-func (m *Model) Metadata() []byte { return slices.Clone(m.metadata) }

@@ -1,58 +1,60 @@
 package gpr
 
 import (
-	"context"
 	"errors"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/dense"
+	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/iterative"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/gpr/internal/sparse"
 	"github.com/krige-go/krige/gpr/internal/statespace"
 )
 
 // A Solver is a method of inference.
-type Solver struct{ method infer.Solver }
+type Solver struct{ method solve.Solver }
 
-// Dense is the exact solver for any kernel. It takes n³/3 operations and 4n²
-// bytes, and twice the memory to learn.
-func Dense() Solver { return Solver{infer.Dense{}} }
+// solvers are all that a file can name.
+var solvers = []solve.Solver{exact.New(), dense.Solver{}, statespace.Solver{}, sparse.Solver{}, iterative.Solver{}}
 
 // WithSolver chooses the solver. The default is exact.
 func WithSolver(solver Solver) Option {
 	return option.New("WithSolver", func(s *option.Set) error {
-		if s.Solver = solver.method; s.Solver == nil {
+		if solver.method == nil {
 			return errors.New("the solver is empty")
 		}
+		s.Solver = solver.method
 		return nil
 	})
 }
 
-// solverState returns what a file must hold, beyond the data and the
-// parameters, for its restorer to solve the model again.
-func (m *Model) solverState() (name string, state []float64) {
-	if s, ok := m.posterior.(interface{ State() []float64 }); ok {
-		state = s.State()
-	}
-	return m.solver.Name(), state
-}
+// Dense is the exact solver for any kernel. It takes n³/3 operations and 4n²
+// bytes, and twice the memory to learn.
+func Dense() Solver { return Solver{dense.Solver{}} }
 
-// restorers holds, by name, how each solver finishes a loaded model. That has
-// its columns, warp, limits, kernel, noises and jitter. If the file has rows, it
-// also has all that prepare gives. The state is as the file has it, unchecked.
-var restorers = map[string]func(m *Model, mean infer.Mean, state []float64) (*Model, error){
-	"exact":      stateless(exact),
-	"dense":      stateless(infer.Dense{}),
-	"statespace": stateless(statespace.Solver{}),
-	"iterative":  stateless(iterative.Solver{}),
-	"sparse":     restoreSparse,
-}
+// StateSpace is the exact solver for a series. It takes O(n) time and memory, and
+// O(log n) time for a prediction. The kernel must read one column that varies, and be
+// made of sums and products of constants and of Matérn, periodic and cosine kernels.
+// The rows may be in any order. The default solver uses it wherever it pays.
+func StateSpace() Solver { return Solver{statespace.Solver{}} }
 
-func stateless(s infer.Solver) func(*Model, infer.Mean, []float64) (*Model, error) {
-	return func(m *Model, _ infer.Mean, _ []float64) (*Model, error) {
-		if len(m.y) == 0 {
-			return nil, errors.New("gpr: the file has no rows")
-		}
-		m.solver = s
-		return m.condition(context.Background(), nil)
-	}
-}
+// Sparse is an approximate solver for many rows: Titsias's variational bound, on
+// up to this many inducing points. With m of them it takes 2m² operations a row,
+// and O(m²) memory beyond the data.
+//
+// The points are rows of x, taken in order of the variance that is left at them.
+// Fit also moves them. LogLikelihood is then a lower bound, and [Report] says how
+// far below it may be. Its gradient, and LeaveOneOut, hold the points still. For
+// rows that do not fit in memory, see [Summary].
+func Sparse(inducing int) Solver { return Solver{sparse.Solver{Inducing: inducing}} }
+
+// Iterative solves by conjugate gradients, and never stores the kernel's matrix.
+// It takes about 5 KB a row, and tens of passes over all n² pairs, so it saves
+// memory rather than time.
+//
+// Each mean is within 1% of a standard deviation of the exact one, and each
+// variance within 1%, or the call returns an error. A mean costs O(n), but each
+// 48 variances cost another solve. The likelihood and its gradient are
+// estimates, from a fixed set of random probes. There is no LeaveOneOut.
+func Iterative() Solver { return Solver{iterative.Solver{}} }

@@ -5,43 +5,21 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/mat"
 )
 
-// A Kind says what a parameter measures.
-type Kind int
-
-const (
-	KindVariance Kind = iota // the size of a term, in the squared unit of the target
-	KindLength               // a distance, in the unit of its columns
-	KindPeriod               // likewise
-	KindShape                // a number with no unit, or a user's parameter
-	KindWarp                 // the bend of a column; 1 is straight
-)
-
-// A Role tells a fit how to start, bound and weigh one parameter.
-type Role struct {
-	Kind Kind
-	// Columns are the columns of x that the parameter concerns.
-	Columns []int
-	// Scale is its natural size, from x alone. For a length or a period that is
-	// the range of its column, the root mean square of several, or 1 if they are
-	// constant. For a variance it makes the term's mean diagonal 1, and is to be
-	// multiplied by the variance of the target. For a user's parameter it is its value.
-	Scale float64
-}
-
-// Adapt is for those who write a fitting loop: gpr.Fit calls it for you. It
-// gives k the structure that a fit to x needs, and returns it with a Role
-// for each of its parameters. Values that were left out stay so. k must be valid.
+// Adapt gives k the structure that a fit to x needs: gpr.Fit calls it for you.
+// Values that were left out stay so. k must be valid. The second result tells
+// krige's fitting loop what each parameter measures.
 //
 //   - A single length, period or bend that was left out becomes one for each column.
 //     Inside [Globe] it stays single.
 //   - A kernel of an inner product gains lengths, except linear on one column.
 //   - A center becomes the mean, and a warp's range that of the data, unless given.
 //   - Each term of a sum gains a variance, unless it has one. In a sum whose size
-//     another factor sets, one stationary term goes without, and the rest are of KindShape.
-func Adapt(k Kernel, x *mat.Dense) (Kernel, []Role) {
+//     another factor sets, one stationary term goes without, and the rest are ratios to it.
+func Adapt(k Kernel, x *mat.Dense) (Kernel, []anatomy.Role) {
 	_, columns := x.Dims()
 	data := sample{x: x, origins: make([][]int, columns)}
 	for c := range columns {
@@ -176,11 +154,11 @@ func (n *node) adapt(data sample, size bool) *node {
 	return newNode(n.family, parts, args...)
 }
 
-func (n *node) roles(data sample) []Role {
+func (n *node) roles(data sample) []anatomy.Role {
 	if n.family == productFamily {
 		return n.productRoles(data)
 	}
-	var roles []Role
+	var roles []anatomy.Role
 	for _, part := range n.parts {
 		roles = append(roles, part.roles(data.inside(n))...)
 	}
@@ -189,14 +167,14 @@ func (n *node) roles(data sample) []Role {
 			continue
 		}
 		var ranges []float64
-		if s.kind == KindLength || s.kind == KindPeriod {
+		if s.kind == anatomy.Length || s.kind == anatomy.Period {
 			summary := data.summary()
 			for c, high := range summary["high"] {
 				ranges = append(ranges, high-summary["low"][c])
 			}
 		}
 		for c, p := range n.args[i] {
-			role := Role{Kind: s.kind, Scale: 1}
+			role := anatomy.Role{Kind: s.kind, Scale: 1}
 			switch {
 			case s.perColumn && len(n.args[i]) > 1:
 				role.Columns = slices.Clone(data.origins[c])
@@ -225,18 +203,18 @@ func typical(ranges []float64) float64 {
 	return cmp.Or(min(norm, largestParam)/math.Sqrt(max(count, 1)), 1)
 }
 
-// productRoles leaves KindVariance to the carrier alone, and divides its
+// productRoles leaves anatomy.Variance to the carrier alone, and divides its
 // scale by the mean diagonal of the other factors at their natural values.
-func (n *node) productRoles(data sample) []Role {
-	roles, carrier := make([][]Role, len(n.parts)), n.carrier()
+func (n *node) productRoles(data sample) []anatomy.Role {
+	roles, carrier := make([][]anatomy.Role, len(n.parts)), n.carrier()
 	var others []Kernel
 	for i, part := range n.parts {
 		if roles[i] = part.roles(data); i == carrier {
 			continue
 		}
 		for j := range roles[i] {
-			if roles[i][j].Kind == KindVariance {
-				roles[i][j].Kind = KindShape
+			if roles[i][j].Kind == anatomy.Variance {
+				roles[i][j].Kind = anatomy.Shape
 			}
 		}
 		others = append(others, part.edit(0, func(j int, p *Param) { p.Value = cmp.Or(p.Value, roles[i][j].Scale) }))
@@ -247,7 +225,7 @@ func (n *node) productRoles(data sample) []Role {
 			mean += (v - mean) / float64(i+1)
 		}
 		for j, role := range roles[carrier] {
-			if role.Kind == KindVariance && mean > smallestParam && mean < largestParam {
+			if role.Kind == anatomy.Variance && mean > smallestParam && mean < largestParam {
 				roles[carrier][j].Scale /= mean
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -40,22 +41,22 @@ func TestAdaptFillsInStructure(t *testing.T) {
 
 func TestRolesGiveKindsColumnsAndScales(t *testing.T) {
 	all := []int{0, 1, 2}
-	role := func(kind kernel.Kind, scale float64, columns ...int) kernel.Role {
-		return kernel.Role{Kind: kind, Columns: columns, Scale: scale}
+	role := func(kind anatomy.Kind, scale float64, columns ...int) anatomy.Role {
+		return anatomy.Role{Kind: kind, Columns: columns, Scale: scale}
 	}
-	variance := role(kernel.KindVariance, 1, all...)
-	for text, want := range map[string][]kernel.Role{
-		"rbf()":                  {variance, role(kernel.KindLength, 2, 0), role(kernel.KindLength, 14, 1), role(kernel.KindLength, 1, 2)},
-		"rq(3)":                  {variance, role(kernel.KindLength, 10, all...), role(kernel.KindShape, 1, all...)},
-		"columns(periodic(), 1)": {variance, role(kernel.KindShape, 1, 1), role(kernel.KindPeriod, 14, 1)},
-		"columns(linear(), 1)":   {role(kernel.KindVariance, 1.0/49, all...)},
-		"fixed(4)*2*cauchy(3)":   {role(kernel.KindShape, 1, all...), role(kernel.KindVariance, 0.25, all...), role(kernel.KindShape, 3, all...)},
-		"columns(warp(2), 1, 0)": {role(kernel.KindVariance, 1, 0, 1), role(kernel.KindWarp, 1, 1), role(kernel.KindWarp, 1, 0)},
+	variance := role(anatomy.Variance, 1, all...)
+	for text, want := range map[string][]anatomy.Role{
+		"rbf()":                  {variance, role(anatomy.Length, 2, 0), role(anatomy.Length, 14, 1), role(anatomy.Length, 1, 2)},
+		"rq(3)":                  {variance, role(anatomy.Length, 10, all...), role(anatomy.Shape, 1, all...)},
+		"columns(periodic(), 1)": {variance, role(anatomy.Shape, 1, 1), role(anatomy.Period, 14, 1)},
+		"columns(linear(), 1)":   {role(anatomy.Variance, 1.0/49, all...)},
+		"fixed(4)*2*cauchy(3)":   {role(anatomy.Shape, 1, all...), role(anatomy.Variance, 0.25, all...), role(anatomy.Shape, 3, all...)},
+		"columns(warp(2), 1, 0)": {role(anatomy.Variance, 1, 0, 1), role(anatomy.Warp, 1, 1), role(anatomy.Warp, 1, 0)},
 
-		"(1 + 2)*columns(linear(), 1)": {role(kernel.KindVariance, 1.0/49, all...), role(kernel.KindVariance, 1.0/49, all...)},
+		"(1 + 2)*columns(linear(), 1)": {role(anatomy.Variance, 1.0/49, all...), role(anatomy.Variance, 1.0/49, all...)},
 	} {
 		_, got := kernel.Adapt(parse(t, text), adaptData)
-		if !slices.EqualFunc(got, want, func(a, b kernel.Role) bool {
+		if !slices.EqualFunc(got, want, func(a, b anatomy.Role) bool {
 			return a.Kind == b.Kind && slices.Equal(a.Columns, b.Columns) && math.Abs(a.Scale/b.Scale-1) < 1e-14
 		}) {
 			t.Errorf("%s: got %v, want %v", text, got, want)
@@ -90,7 +91,7 @@ func TestEveryKernelHasARoleForEachParameter(t *testing.T) {
 		for _, text := range slices.Concat(anyWidth, twoColumns, withUsers) {
 			k, roles := kernel.Adapt(parse(t, text), x)
 			if err := kernel.Validate(k, 2); err != nil || len(roles) != len(kernel.Params(k)) ||
-				slices.ContainsFunc(roles, func(r kernel.Role) bool { return !(r.Scale > 0) || len(r.Columns) == 0 }) {
+				slices.ContainsFunc(roles, func(r anatomy.Role) bool { return !(r.Scale > 0) || len(r.Columns) == 0 }) {
 				t.Errorf("%s became %v with roles %v: %v", text, k, roles, err)
 			}
 		}

@@ -1,5 +1,7 @@
 package kernel
 
+import "github.com/krige-go/krige/internal/anatomy"
+
 // A family describes one sort of kernel. Parsing, printing, naming, checking
 // and adapting all work from this description.
 type family struct {
@@ -14,7 +16,7 @@ type family struct {
 type slot struct {
 	name        string
 	use         use
-	kind        Kind
+	kind        anatomy.Kind
 	positional  bool    // written first, without its name
 	perColumn   bool    // holds one number, or one for each column
 	absent      float64 // what an empty list evaluates as
@@ -31,25 +33,25 @@ const (
 )
 
 var (
-	lengthSlot         = slot{name: "length", kind: KindLength, positional: true, perColumn: true}
-	unitlessLengthSlot = slot{name: "length", kind: KindShape, positional: true, perColumn: true}
-	optionalLengthSlot = slot{name: "length", kind: KindLength, positional: true, perColumn: true, use: optional, absent: 1}
-	periodSlot         = slot{name: "period", kind: KindPeriod, perColumn: true}
+	lengthSlot         = slot{name: "length", kind: anatomy.Length, positional: true, perColumn: true}
+	unitlessLengthSlot = slot{name: "length", kind: anatomy.Shape, positional: true, perColumn: true}
+	optionalLengthSlot = slot{name: "length", kind: anatomy.Length, positional: true, perColumn: true, use: optional, absent: 1}
+	periodSlot         = slot{name: "period", kind: anatomy.Period, perColumn: true}
 	centerSlot         = slot{name: "center", use: setting, perColumn: true}
 	networkSlots       = []slot{
 		optionalLengthSlot, centerSlot,
 		{name: "depth", use: setting, absent: 1, least: 1, most: 1000},
-		{name: "weight", kind: KindShape},
-		{name: "bias", kind: KindShape, use: removable},
+		{name: "weight", kind: anatomy.Shape},
+		{name: "bias", kind: anatomy.Shape, use: removable},
 	}
 )
 
 // The families that have no name(...) form.
 var (
-	constantFamily = &family{name: "constant", slots: []slot{{name: "variance", kind: KindVariance}}, build: buildConstant}
+	constantFamily = &family{name: "constant", slots: []slot{{name: "variance", kind: anatomy.Variance}}, build: buildConstant}
 	sumFamily      = &family{name: "sum", build: buildSum}
 	productFamily  = &family{name: "product", build: buildProduct}
-	userFamily     = &family{name: "user", slots: []slot{{name: "param", kind: KindShape, positional: true}}}
+	userFamily     = &family{name: "user", slots: []slot{{name: "param", kind: anatomy.Shape, positional: true}}}
 )
 
 // families holds the rest, by their names in the text form.
@@ -59,7 +61,7 @@ var families = byName([]*family{
 	{name: "matern32", slots: []slot{lengthSlot}, build: buildRadial(3, matern32)},
 	{name: "matern52", slots: []slot{lengthSlot}, build: buildRadial(5, matern52)},
 	{name: "spherical", slots: []slot{lengthSlot}, build: buildRadial(1, spherical)},
-	{name: "rq", slots: []slot{lengthSlot, {name: "alpha", kind: KindShape}}, build: buildRationalQuadratic},
+	{name: "rq", slots: []slot{lengthSlot, {name: "alpha", kind: anatomy.Shape}}, build: buildRationalQuadratic},
 	{name: "periodic", slots: []slot{unitlessLengthSlot, periodSlot}, build: buildPeriodic},
 	{name: "cosine", slots: []slot{periodSlot}, build: buildCosine},
 	{name: "spectral", slots: []slot{lengthSlot, periodSlot}, build: buildSpectral},
@@ -68,7 +70,7 @@ var families = byName([]*family{
 	{name: "polynomial", build: buildPolynomial, slots: []slot{
 		optionalLengthSlot, centerSlot,
 		{name: "degree", use: setting, absent: 2, least: 1, most: 32},
-		{name: "offset", kind: KindShape, use: removable},
+		{name: "offset", kind: anatomy.Shape, use: removable},
 	}},
 	{name: "relu", slots: networkSlots, build: buildNetwork(reluLayer)},
 	{name: "erf", slots: networkSlots, build: buildNetwork(erfLayer)},
@@ -77,7 +79,7 @@ var families = byName([]*family{
 	}},
 	{name: "globe", wraps: true, build: buildGlobe},
 	{name: "warp", wraps: true, build: buildWarp, slots: []slot{
-		{name: "bend", kind: KindWarp, positional: true, perColumn: true},
+		{name: "bend", kind: anatomy.Warp, positional: true, perColumn: true},
 		{name: "low", use: setting, perColumn: true},
 		{name: "high", use: setting, perColumn: true, absent: 1},
 	}},

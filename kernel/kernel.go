@@ -18,6 +18,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/krige-go/krige/internal/anatomy"
 )
 
 // A Kernel is a symmetric, positive semi-definite function of two points. It
@@ -241,27 +243,12 @@ func editNamed(k Kernel, name string, change func(*Param)) *node {
 	})
 }
 
-// A Form is one level of a kernel's structure.
-type Form struct {
-	// Name is "sum", "product", "constant", the name in the text form, or ""
-	// for a user's kernel.
-	Name string
-	// Parts are the terms, the factors or the wrapped kernel. A sum holds no
-	// sum, and a product no product.
-	Parts []Kernel
-	// Columns are those that a "columns" kernel passes to its part.
-	Columns []int
-	// Values are the parameters of this level, with 1 for those left out.
-	Values []float64
-}
-
-// Inspect returns the outermost level of k.
-func Inspect(k Kernel) Form {
-	n, ok := k.(*node)
-	if !ok || n.family == userFamily {
-		return Form{}
+// Form returns the outermost level of n, for anatomy.Of.
+func (n *node) Form() anatomy.Form {
+	if n.family == userFamily {
+		return anatomy.Form{}
 	}
-	form := Form{Name: n.family.name}
+	form := anatomy.Form{Name: n.family.name}
 	for _, part := range n.parts {
 		if part.user != nil && part.name == "" {
 			form.Parts = append(form.Parts, part.user)
@@ -274,7 +261,7 @@ func Inspect(k Kernel) Form {
 	}
 	for i, s := range n.family.slots {
 		if s.use != setting && len(n.args[i]) > 0 {
-			form.Values = append(form.Values, n.effective(i)...)
+			form.Values = append(form.Values, n.effective(i))
 		}
 	}
 	return form

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -148,7 +149,7 @@ func TestConstructorsCopyTheirArguments(t *testing.T) {
 	k := kernel.Columns(kernel.RBF(lengths...), columns...).(kernel.Tunable)
 	other := k.WithParams(lengths)
 	k.WithParams([]float64{5, 5})
-	lengths[0], columns[0], k.Params()[0].Value, kernel.Inspect(k).Columns[0] = 9, 9, 9, 9
+	lengths[0], columns[0], k.Params()[0].Value, anatomy.Of(k).Columns[0] = 9, 9, 9, 9
 	for _, k := range []kernel.Kernel{k, other} {
 		near(t, fmt.Sprint(k), k.Eval([]float64{0, 0}, []float64{1, 2}), math.Exp(-1), 1e-15)
 	}

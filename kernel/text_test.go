@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -150,20 +151,20 @@ func TestValidateNamesTheFault(t *testing.T) {
 	wantError(t, "no columns", kernel.Validate(kernel.RBF(), 0), "at least one column")
 }
 
-func TestInspectShowsOneLevel(t *testing.T) {
+func TestFormShowsOneLevel(t *testing.T) {
 	for text, want := range map[string]string{
 		"1 + (2*rbf() + 3)":      "{sum [1 2*rbf() 3] [] []}",
-		"_":                      "{constant [] [] [1]}",
-		"periodic(period=7)":     "{periodic [] [] [1 7]}",
+		"_":                      "{constant [] [] [[1]]}",
+		"periodic(period=7)":     "{periodic [] [] [[1] [7]]}",
 		"columns(rbf(), 2, 0)":   "{columns [rbf()] [2 0] []}",
-		"warp(rbf(), 2, high=9)": "{warp [rbf()] [] [2]}",
+		"warp(rbf(), 2, high=9)": "{warp [rbf()] [] [[2]]}",
 		"cauchy(2)":              "{ [] [] []}",
 	} {
-		if got := fmt.Sprint(kernel.Inspect(parse(t, text))); got != want {
+		if got := fmt.Sprint(anatomy.Of(parse(t, text))); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
-	if part := kernel.Inspect(kernel.Scale(2, cauchy{3})).Parts[1]; part != (cauchy{3}) {
+	if part := anatomy.Of(kernel.Scale(2, cauchy{3})).Parts[1]; part != (cauchy{3}) {
 		t.Errorf("a user's kernel came back as %v", part)
 	}
 }

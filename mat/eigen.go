@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 )
 
@@ -36,8 +37,8 @@ func SymmetricEigen(ctx context.Context, a *Dense) (values []float64, vectors *D
 		}
 	}
 	diagonal, below, rows := tridiagonalize(ctx, work)
-	if !diagonalize(ctx, diagonal, below, rows) || ctx.Err() != nil {
-		return nil, nil, cmp.Or(ctx.Err(), errors.New("mat: the eigenvalues did not converge"))
+	if !diagonalize(ctx, diagonal, below, rows) || par.Err(ctx) != nil {
+		return nil, nil, cmp.Or(par.Err(ctx), errors.New("mat: the eigenvalues did not converge"))
 	}
 	order := make([]int, n)
 	for i := range order {
@@ -60,7 +61,7 @@ func tridiagonalize(ctx context.Context, a *Dense) (diagonal, below []float64, q
 	n := a.rows
 	diagonal, below, q = make([]float64, n), make([]float64, n), New(n, n)
 	p := make([]float64, n)
-	for i := n - 1; i >= 0 && ctx.Err() == nil; i-- {
+	for i := n - 1; i >= 0 && par.Err(ctx) == nil; i-- {
 		diagonal[i] = a.At(i, i)
 		v, p := a.Row(i)[:i], p[:i] // v becomes the reflection I - v·vᵀ
 		norm := math.Sqrt(simd.Dot(v, v))
@@ -82,7 +83,7 @@ func tridiagonalize(ctx context.Context, a *Dense) (diagonal, below []float64, q
 			simd.AddScaled(a.Row(j)[:j+1], v, -p[j])
 		}
 	}
-	for i := 0; i < n && ctx.Err() == nil; i++ {
+	for i := 0; i < n && par.Err(ctx) == nil; i++ {
 		q.Set(i, i, 1)
 		for j := range i {
 			row, v := q.Row(j)[:i], a.Row(i)[:i]
@@ -104,7 +105,7 @@ func diagonalize(ctx context.Context, d, e []float64, q *Dense) (converged bool)
 			top++
 			continue
 		}
-		if sweeps++; sweeps > 30*len(d) || ctx.Err() != nil {
+		if sweeps++; sweeps > 30*len(d) || par.Err(ctx) != nil {
 			return false
 		}
 		g := (d[top+1] - d[top]) / (2 * e[top])

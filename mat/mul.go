@@ -10,19 +10,29 @@ import (
 )
 
 // Mul sets dst to a·b.
-func Mul(dst, a, b *Dense) *Dense {
+func Mul(dst, a, b *Dense) *Dense { return Workers(0).Mul(dst, a, b) }
+
+// MulT sets dst to a·bᵀ.
+func MulT(dst, a, b *Dense) *Dense { return Workers(0).MulT(dst, a, b) }
+
+// Workers limits the goroutines of a product, as in Workers(1).Mul(dst, a, b). The
+// default, and the meaning of a number below 1, is one for each CPU.
+type Workers int
+
+// Mul sets dst to a·b.
+func (w Workers) Mul(dst, a, b *Dense) *Dense {
 	if a.cols != b.rows {
 		panic(fmt.Sprintf("mat: cannot multiply %d×%d by %d×%d", a.rows, a.cols, b.rows, b.cols))
 	}
-	return product(dst, a, b, b.cols, packColumns)
+	return w.product(dst, a, b, b.cols, packColumns)
 }
 
 // MulT sets dst to a·bᵀ.
-func MulT(dst, a, b *Dense) *Dense {
+func (w Workers) MulT(dst, a, b *Dense) *Dense {
 	if a.cols != b.cols {
 		panic(fmt.Sprintf("mat: cannot multiply %d×%d by the transpose of %d×%d", a.rows, a.cols, b.rows, b.cols))
 	}
-	return product(dst, a, b, b.rows, func(dst []float64, b *Dense, k, panels int) { packRows(dst, b, k, 0, panels) })
+	return w.product(dst, a, b, b.rows, func(dst []float64, b *Dense, k, panels int) { packRows(dst, b, k, 0, panels) })
 }
 
 // MulVec sets dst to a·x.
@@ -42,7 +52,7 @@ const (
 	depth       = simd.Depth * simd.Width
 )
 
-func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, panels int)) *Dense {
+func (w Workers) product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, panels int)) *Dense {
 	dst = sized(dst, a.rows, cols)
 	if len(dst.data) == 0 {
 		return dst
@@ -54,7 +64,7 @@ func product(dst, a, b *Dense, cols int, packB func(dst []float64, b *Dense, k, 
 		}
 		return dst
 	}
-	workers := par.Workers(0, 2*float64(a.rows)*float64(a.cols)*float64(cols))
+	workers := par.Workers(int(w), 2*float64(a.rows)*float64(a.cols)*float64(cols))
 	rowPanels, colPanels, inner := simd.Panels(a.rows), simd.Panels(cols), simd.Panels(a.cols)*simd.Width
 
 	// b is packed in the order of its use: by slice of the inner dimension, then by panel.

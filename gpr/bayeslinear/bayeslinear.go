@@ -15,7 +15,8 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
@@ -32,12 +33,17 @@ type Basis struct {
 const (
 	maxSize   = 8192 // a matrix of 512 MiB
 	blockRows = 256  // two columns of a block stay in the first-level cache
+
+	// The rows are cut into up to mostParts, of rowsEach for each function, so that
+	// merging them costs little. Together their factors hold up to mostColumns.
+	mostParts, rowsEach, mostColumns = 16, 8, 1024
 )
 
 // A Model is the posterior. It never changes, and is safe for concurrent use.
 type Model struct {
 	basis         Basis
 	columns       int
+	limits        check.Limits
 	noise         float64
 	r             *mat.Dense // upper triangular: RᵀR = ΦᵀΦ + I·noise/prior, with y as a last column of Φ
 	weights       []float64
@@ -46,22 +52,41 @@ type Model struct {
 
 // New returns the posterior, given the variance of each weight's prior and of the
 // noise. Nothing is learned or rescaled. The basis may have up to 8192 functions.
-func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance float64) (*Model, error) {
-	if err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y)); err != nil {
+// It takes gpr.WithWorkers and gpr.WithMemoryLimit.
+func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance float64, opts ...gpr.Option) (*Model, error) {
+	set, err := option.Collect(opts, option.Resources)
+	if err != nil {
+		return nil, check.From("bayeslinear.New", err)
+	}
+	m, err := condition(x, y, basis, priorVariance, noiseVariance, set.Limits)
+	return m, failed(err)
+}
+
+// failed names this package in an error, unless that is nil.
+func failed(err error) error { return check.From("bayeslinear", err) }
+
+func constantAndColumns(dst, x []float64) {
+	dst[0] = 1
+	copy(dst[1:], x)
+}
+
+func condition(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance float64, limits check.Limits) (*Model, error) {
+	if err := check.Table(x, y); err != nil {
 		return nil, err
 	}
 	_, columns := x.Dims()
 	if basis.Size == 0 && basis.At == nil {
-		basis = Basis{1 + columns, func(dst, x []float64) { dst[0] = 1; copy(dst[1:], x) }}
+		basis = Basis{1 + columns, constantAndColumns}
 	}
-	p, ridge := basis.Size, math.Sqrt(noiseVariance)/math.Sqrt(priorVariance)
+	p := basis.Size
 	if p < 1 || p > maxSize || basis.At == nil {
-		return nil, fmt.Errorf("bayeslinear: the basis needs a function and a size from 1 to %d, and its size is %d", maxSize, p)
+		return nil, fmt.Errorf("the basis needs a function and a size from 1 to %d, and its size is %d", maxSize, p)
 	}
-	if !(ridge > 0 && infer.Finite(ridge)) {
-		return nil, fmt.Errorf("bayeslinear: the prior variance is %v and the noise variance %v: both must be positive and finite", priorVariance, noiseVariance)
+	ridge := math.Sqrt(noiseVariance) / math.Sqrt(priorVariance)
+	if !(ridge > 0 && check.Finite(ridge)) {
+		return nil, fmt.Errorf("the prior variance is %v and the noise variance %v: both must be positive and finite", priorVariance, noiseVariance)
 	}
-	m := &Model{basis: basis, columns: columns, noise: noiseVariance, weights: make([]float64, p)}
+	m := &Model{basis: basis, columns: columns, noise: noiseVariance, weights: make([]float64, p), limits: limits}
 	if err := m.factorize(x, y, ridge); err != nil {
 		return nil, err
 	}
@@ -72,8 +97,8 @@ func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance fl
 		m.weights[j] = (row[p] - simd.Dot(row[j+1:p], m.weights[j+1:])) / row[j]
 		m.logLikelihood -= math.Log(row[j] / ridge)
 	}
-	if !infer.Finite(m.logLikelihood + simd.Dot(m.weights, m.weights)) {
-		return nil, errors.New("bayeslinear: the posterior is not finite: y or the basis is too large for these variances")
+	if !check.Finite(m.logLikelihood + simd.Dot(m.weights, m.weights)) {
+		return nil, errors.New("the posterior is not finite: y or the basis is too large for these variances")
 	}
 	return m, nil
 }
@@ -83,9 +108,15 @@ func New(x *mat.Dense, y []float64, basis Basis, priorVariance, noiseVariance fl
 // that the result is the same on any number of CPUs.
 func (m *Model) factorize(x *mat.Dense, y []float64, ridge float64) error {
 	p := m.basis.Size
-	parts := max(1, min(16, maxSize/p/8, len(y)/max(8*p, blockRows)))
+	parts := max(1, min(mostParts, mostColumns/p, len(y)/max(rowsEach*p, blockRows)))
+	bytes := 8 * float64(parts) * float64(p+1) * float64(p+1+2*blockRows)
+	if err := m.limits.Claim(bytes, fmt.Sprintf("%d basis functions", p), "use fewer"); err != nil {
+		return err
+	}
+	const slowness = 5 // of a reflection's operations, beside a product's
+	workers := par.Workers(m.limits.Workers, slowness*2*float64(len(y))*float64(p*p))
 	factors, errs := make([]*mat.Dense, parts), make([]error, parts)
-	_ = par.For(context.Background(), par.Workers(0, 10*float64(len(y))*float64(p*p)), parts, func(part int) {
+	_ = par.For(context.Background(), workers, parts, func(part int) {
 		r, rows, block := mat.New(p+1, p+1), mat.New(blockRows, p+1), mat.New(p+1, blockRows)
 		for j := range p {
 			r.Set(j, j, ridge/math.Sqrt(float64(parts)))
@@ -114,11 +145,11 @@ func (m *Model) factorize(x *mat.Dense, y []float64, ridge float64) error {
 
 func (m *Model) features(dst []float64, x *mat.Dense, i int) error {
 	clear(dst)
-	if m.basis.At(dst, x.Row(i)); infer.CheckValues("", dst) == nil {
-		return nil
+	m.basis.At(dst, x.Row(i))
+	if j := check.FirstNotFinite(dst); j >= 0 {
+		return fmt.Errorf("basis function %d is %v at x[%d]", j, dst[j], i)
 	}
-	j := slices.IndexFunc(dst, func(v float64) bool { return !infer.Finite(v) })
-	return fmt.Errorf("bayeslinear: basis function %d is %v at x[%d]", j, dst[j], i)
+	return nil
 }
 
 // absorb adds some rows to the factor r by Householder reflections, and destroys
@@ -159,7 +190,7 @@ func (m *Model) WeightCovariance() *mat.Dense {
 		root.Set(j, j, 1)
 		m.whiten(root.Row(j))
 	}
-	return mat.MulT(nil, root, root)
+	return mat.Workers(m.limits.Workers).MulT(nil, root, root)
 }
 
 // LogLikelihood returns the log marginal likelihood of y, by which to compare
@@ -168,20 +199,20 @@ func (m *Model) LogLikelihood() float64 { return m.logLikelihood }
 
 // Predict returns the posterior at each row of x, in p² operations a row.
 func (m *Model) Predict(x *mat.Dense) ([]gpr.Prediction, error) {
-	if err := infer.CheckPoints(x, m.columns); err != nil {
-		return nil, err
+	if err := check.Matrix("x", x, m.columns); err != nil {
+		return nil, failed(err)
 	}
 	rows, _ := x.Dims()
 	out, features := make([]gpr.Prediction, rows), make([]float64, m.basis.Size)
 	for i := range out {
 		if err := m.features(features, x, i); err != nil {
-			return nil, err
+			return nil, failed(err)
 		}
 		mean := simd.Dot(features, m.weights)
 		m.whiten(features)
 		out[i] = gpr.Prediction{Mean: mean, Variance: simd.Dot(features, features), NoiseVariance: m.noise}
-		if !infer.Finite(mean + out[i].Variance) {
-			return nil, fmt.Errorf("bayeslinear: the prediction at x[%d] overflows", i)
+		if !check.Finite(mean + out[i].Variance) {
+			return nil, failed(fmt.Errorf("the prediction at x[%d] overflows", i))
 		}
 	}
 	return out, nil

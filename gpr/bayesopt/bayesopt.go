@@ -15,7 +15,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/option"
 )
 
 // ErrExhausted means that every point of the space has been tried or is pending.
@@ -27,7 +29,10 @@ type Option struct{ apply func(*Optimizer) error }
 // WithSeed sets the seed, which is 0 by default. The next point depends only on
 // the space, the seed and the trials so far.
 func WithSeed(seed uint64) Option {
-	return Option{func(o *Optimizer) error { o.seed = seed; return nil }}
+	return Option{func(o *Optimizer) error {
+		o.seed = seed
+		return nil
+	}}
 }
 
 // WithTrials resumes from earlier trials, which must lie in the space.
@@ -37,7 +42,7 @@ func WithTrials(trials []Trial) Option {
 			if err := o.space.check(t.X); err != nil {
 				return fmt.Errorf("WithTrials: trial %d: %w", i, err)
 			}
-			o.trials = append(o.trials, t.tidy())
+			o.trials = append(o.trials, t.normalized())
 		}
 		return nil
 	}}
@@ -46,7 +51,24 @@ func WithTrials(trials []Trial) Option {
 // WithProgress calls report with each new trial as it ends, to log or save it.
 // It runs on the goroutine that called Minimize or Tell.
 func WithProgress(report func(Trial)) Option {
-	return Option{func(o *Optimizer) error { o.report = report; return nil }}
+	return Option{func(o *Optimizer) error {
+		o.report = report
+		return nil
+	}}
+}
+
+// WithWorkers is [gpr.WithWorkers] for the model of the trials.
+func WithWorkers(n int) Option { return withLimit(gpr.WithWorkers(n)) }
+
+// WithMemoryLimit is [gpr.WithMemoryLimit] for the model of the trials.
+func WithMemoryLimit(bytes int64) Option { return withLimit(gpr.WithMemoryLimit(bytes)) }
+
+func withLimit(limit gpr.Option) Option {
+	return Option{func(o *Optimizer) error {
+		o.limits = append(o.limits, limit)
+		_, err := option.Collect(o.limits, option.Resources)
+		return err
+	}}
 }
 
 // Minimize calls f at most evaluations times, and returns the best trial. It
@@ -76,7 +98,8 @@ func Minimize(ctx context.Context, f func([]float64) (float64, error), space []D
 		}
 		var value float64
 		value, failure = f(slices.Clone(x))
-		if err = ctx.Err(); err != nil && failure != nil {
+		err = ctx.Err()
+		if err != nil && failure != nil {
 			break // the point is not to blame
 		}
 		o.record(x, value, failure)
@@ -100,6 +123,7 @@ type Optimizer struct {
 	space  space
 	seed   uint64
 	report func(Trial)
+	limits []gpr.Option
 
 	turn   chan struct{} // held through an Ask: unlike a mutex, its wait can be cancelled
 	mutex  sync.Mutex
@@ -135,11 +159,11 @@ func (o *Optimizer) Ask(ctx context.Context) ([]float64, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	x, err := suggest(ctx, o.space, o.Trials(), o.seed)
+	x, err := o.suggest(ctx, o.Trials())
 	if err == nil {
 		o.mutex.Lock()
 		defer o.mutex.Unlock()
-		o.trials = append(o.trials, Trial{X: x, Pending: true}.tidy())
+		o.trials = append(o.trials, Trial{X: x, Pending: true}.normalized())
 	}
 	return x, err
 }
@@ -158,17 +182,18 @@ func (o *Optimizer) Tell(x []float64, value float64, failure error) error {
 func (o *Optimizer) record(x []float64, value float64, failure error) {
 	t := Trial{X: x, Value: value}
 	if failure != nil {
-		t.Value, t.Failure = math.NaN(), failure.Error()
+		t.Value = math.NaN()
+		t.Failure = failure.Error()
 	}
 	o.mutex.Lock()
 	if i := slices.IndexFunc(o.trials, func(p Trial) bool { return p.Pending && slices.Equal(p.X, x) }); i >= 0 {
-		o.trials[i] = t.tidy()
+		o.trials[i] = t.normalized()
 	} else {
-		o.trials = append(o.trials, t.tidy())
+		o.trials = append(o.trials, t.normalized())
 	}
 	o.mutex.Unlock()
 	if o.report != nil {
-		o.report(t.tidy())
+		o.report(t.normalized())
 	}
 }
 
@@ -178,7 +203,7 @@ func (o *Optimizer) Trials() []Trial {
 	defer o.mutex.Unlock()
 	trials := make([]Trial, len(o.trials))
 	for i, t := range o.trials {
-		trials[i] = t.tidy()
+		trials[i] = t.normalized()
 	}
 	return trials
 }
@@ -187,7 +212,7 @@ func (o *Optimizer) Trials() []Trial {
 func (o *Optimizer) Best() (best Trial, found bool) {
 	best.Value = math.NaN()
 	for _, t := range o.Trials() {
-		if infer.Finite(t.Value) && (!found || t.Value < best.Value) {
+		if check.Finite(t.Value) && (!found || t.Value < best.Value) {
 			best, found = t, true
 		}
 	}

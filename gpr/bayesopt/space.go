@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -45,17 +45,20 @@ func Categorical(name string, count int) Dimension {
 	return Dimension{name, categorical, 0, float64(count) - 1}
 }
 
+// largestWhole leaves a float64 room for the halves that encode adds.
+const largestWhole = 1e15
+
 func (d Dimension) discrete() bool { return d.kind >= integer }
 
 func (d Dimension) validate() error {
 	switch {
 	case d.kind == categorical && d.high < 0:
 		return errors.New("there are no choices")
-	case !infer.Finite(d.high-d.low) || d.discrete() && max(-d.low, d.high) > 1e15:
+	case !check.Finite(d.high-d.low) || d.discrete() && max(-d.low, d.high) > largestWhole:
 		return fmt.Errorf("the range from %v to %v is too wide, or not finite", d.low, d.high)
 	case d.high < d.low || d.high == d.low && !d.discrete():
 		return fmt.Errorf("the range from %v to %v is empty", d.low, d.high)
-	case d.kind == logarithmic && (d.low <= 0 || !infer.Finite(d.high/d.low)):
+	case d.kind == logarithmic && (d.low <= 0 || !check.Finite(d.high/d.low)):
 		return fmt.Errorf("the range from %v to %v must be positive, with a finite ratio, for a log scale", d.low, d.high)
 	}
 	return nil
@@ -131,7 +134,8 @@ func (s space) convert(from []float64, f func(Dimension, float64) float64) []flo
 // snap moves u to the nearest encoding of a point.
 func (s space) snap(u []float64) {
 	for i, d := range s {
-		if u[i] = min(max(u[i], 0), 1); d.discrete() {
+		u[i] = min(max(u[i], 0), 1)
+		if d.discrete() {
 			u[i] = d.encode(d.decode(u[i]))
 		}
 	}

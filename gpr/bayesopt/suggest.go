@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/internal/lbfgs"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -16,13 +17,21 @@ const (
 	// small budgets: on Hartmann-6, 10 or 20 found the global minimum no more often.
 	opening = 6
 
-	uniformDraws, uniformClimbs = 512, 5 // candidates from the whole space, and how many are refined
-	nearbyDraws, nearbyClimbs   = 128, 2 // the same around the best trial
+	uniformDraws, uniformRefined = 512, 5 // candidates from the whole space, and how many are refined
+	nearbyDraws, nearbyRefined   = 128, 2 // the same around the best trial
+
+	// Those lie from 10^farthest of a range away, and down through so many decades.
+	farthest, decades = -0.5, 3
+
+	// A refinement ends when the expected improvement gains under leastGain of itself, or
+	// after mostSteps. Each moves up to longestStep of a range, to stay by its own optimum.
+	leastGain, mostSteps, longestStep = 1e-3, 60, 0.1
 )
 
 // suggest returns the next point to try. Where a model has nothing to say, that is
 // a random point, or the first untried one after it.
-func suggest(ctx context.Context, s space, trials []Trial, seed uint64) ([]float64, error) {
+func (o *Optimizer) suggest(ctx context.Context, trials []Trial) ([]float64, error) {
+	s, seed := o.space, o.seed
 	random := rand.New(rand.NewPCG(seed, uint64(len(trials))+1))
 	u := make([]float64, len(s))
 	for i := range u {
@@ -34,7 +43,7 @@ func suggest(ctx context.Context, s space, trials []Trial, seed uint64) ([]float
 			u[i] = (u[i] + float64(order.Perm(opening)[len(trials)])) / opening
 		}
 	} else {
-		model, err := newSurrogate(ctx, s, trials)
+		model, err := newSurrogate(ctx, s, trials, o.limits)
 		if err != nil {
 			return nil, err
 		}
@@ -69,10 +78,10 @@ type candidate struct {
 	score float64
 }
 
-// run climbs from the best of some random points. It returns nil if it met no
+// run refines the best of some random points. It returns nil if it met no
 // untried one.
 func (s *search) run(ctx context.Context) ([]float64, error) {
-	far, err := s.top(uniformClimbs, uniformDraws, func(u []float64) {
+	far, err := s.bestDraws(uniformRefined, uniformDraws, func(u []float64) {
 		for i := range u {
 			u[i] = s.random.Float64()
 		}
@@ -80,13 +89,13 @@ func (s *search) run(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	near, err := s.top(nearbyClimbs, nearbyDraws, s.around(s.center))
+	near, err := s.bestDraws(nearbyRefined, nearbyDraws, s.around(s.center))
 	if err != nil {
 		return nil, err
 	}
 	best := candidate{score: math.Inf(-1)}
 	for _, c := range append(near, far...) {
-		if c, err = s.climb(ctx, c); err != nil {
+		if c, err = s.refine(ctx, c); err != nil {
 			return nil, err
 		}
 		if c.score > best.score {
@@ -102,7 +111,7 @@ func (s *search) run(ctx context.Context) ([]float64, error) {
 // around returns a way to draw points near center, at distances of every scale.
 func (s *search) around(center []float64) func(u []float64) {
 	return func(u []float64) {
-		radius := math.Pow(10, -0.5-3*s.random.Float64())
+		radius := math.Pow(10, farthest-decades*s.random.Float64())
 		for i := range u {
 			u[i] = center[i] + radius*s.random.NormFloat64()
 		}
@@ -116,8 +125,8 @@ func (s *search) around(center []float64) func(u []float64) {
 	}
 }
 
-// top draws some points, and returns the best few that have not been tried.
-func (s *search) top(few, draws int, draw func(u []float64)) (best []candidate, err error) {
+// bestDraws draws some points, and returns the best few that have not been tried.
+func (s *search) bestDraws(few, draws int, draw func(u []float64)) (best []candidate, err error) {
 	points := mat.New(draws, len(s.space))
 	for i := range draws {
 		draw(points.Row(i))
@@ -141,12 +150,12 @@ func (s *search) top(few, draws int, draw func(u []float64)) (best []candidate, 
 	return best, nil
 }
 
-// climb improves c by L-BFGS: first with the integers free to take any value, and
+// refine improves c by L-BFGS: first with the integers free to take any value, and
 // then, if there are any, with them rounded and held.
-func (s *search) climb(ctx context.Context, c candidate) (candidate, error) {
+func (s *search) refine(ctx context.Context, c candidate) (candidate, error) {
 	u := c.u
 	for _, held := range []kind{categorical, integer} {
-		settings := lbfgs.Settings{Low: slices.Clone(u), High: slices.Clone(u), Tolerance: 1e-3, MaxStep: 0.1, Evaluations: 60}
+		settings := lbfgs.Settings{Low: slices.Clone(u), High: slices.Clone(u), Tolerance: leastGain, MaxStep: longestStep, Evaluations: mostSteps}
 		for i, d := range s.space {
 			if d.kind < held {
 				settings.Low[i], settings.High[i] = 0, 1
@@ -154,7 +163,7 @@ func (s *search) climb(ctx context.Context, c candidate) (candidate, error) {
 		}
 		result, err := lbfgs.Minimize(func(u, grad []float64) (float64, error) {
 			p, g, err := s.model.GradientAt(u)
-			if err = cmp.Or(ctx.Err(), err); err != nil {
+			if err = cmp.Or(par.Err(ctx), err); err != nil {
 				return 0, err
 			}
 			value, byMean, byVariance := s.improvement(p)
@@ -167,7 +176,8 @@ func (s *search) climb(ctx context.Context, c candidate) (candidate, error) {
 			return c, err
 		}
 		u = slices.Clone(result.X)
-		if s.space.snap(u); slices.Equal(u, result.X) {
+		s.space.snap(u)
+		if slices.Equal(u, result.X) {
 			if !tried(s.trials, s.space.decode(u)) && -result.Value > c.score {
 				c = candidate{u, -result.Value}
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -22,14 +22,16 @@ type surrogate struct {
 }
 
 // newSurrogate returns nil until two trials have different values.
-func newSurrogate(ctx context.Context, s space, trials []Trial) (*surrogate, error) {
+func newSurrogate(ctx context.Context, s space, trials []Trial, limits []gpr.Option) (*surrogate, error) {
 	var points, values []float64
 	for _, t := range trials {
-		if infer.Finite(t.Value) {
-			points, values = append(points, s.encode(t.X)...), append(values, t.Value)
+		if check.Finite(t.Value) {
+			points = append(points, s.encode(t.X)...)
+			values = append(values, t.Value)
 		}
 	}
-	model, y, err := fitBestScale(ctx, s, mat.FromSlice(len(values), len(s), points), values)
+	opts := append([]gpr.Option{gpr.WithKernel(s.kernel())}, limits...)
+	model, y, err := fitBestScale(ctx, mat.FromSlice(len(values), len(s), points), values, opts)
 	if model == nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func newSurrogate(ctx context.Context, s space, trials []Trial) (*surrogate, err
 	// that is still plausible: a cliff would spoil the fit around it.
 	noise, lowest := slices.Repeat([]float64{model.NoiseVariance()}, len(y)), slices.Min(y)
 	for _, t := range trials {
-		if infer.Finite(t.Value) {
+		if check.Finite(t.Value) {
 			continue
 		}
 		u := s.encode(t.X)
@@ -49,11 +51,14 @@ func newSurrogate(ctx context.Context, s space, trials []Trial) (*surrogate, err
 		if !t.Pending {
 			p.Mean = max(p.Mean, lowest) + math.Sqrt(p.Variance)
 		}
-		points, y, noise = append(points, u...), append(y, p.Mean), append(noise, 0)
+		points = append(points, u...)
+		y = append(y, p.Mean)
+		noise = append(noise, 0)
 	}
 	x := mat.FromSlice(len(y), len(s), points)
 	if len(y) > len(values) {
-		if model, err = gpr.New(x, y, model.Kernel(), 0, gpr.WithPointNoise(noise), gpr.WithMean(gpr.ConstantMean())); err != nil {
+		opts := append([]gpr.Option{gpr.WithPointNoise(noise), gpr.WithMean(gpr.ConstantMean())}, limits...)
+		if model, err = gpr.NewContext(ctx, x, y, model.Kernel(), 0, opts...); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +75,7 @@ func newSurrogate(ctx context.Context, s space, trials []Trial) (*surrogate, err
 // straight. The other is log(knee + gap), for the gap above the lowest value,
 // which keeps a few huge values from flattening the rest. The knee is the lower
 // quartile of the gaps.
-func fitBestScale(ctx context.Context, s space, x *mat.Dense, values []float64) (best *gpr.Model, targets []float64, err error) {
+func fitBestScale(ctx context.Context, x *mat.Dense, values []float64, opts []gpr.Option) (best *gpr.Model, targets []float64, err error) {
 	if len(values) == 0 {
 		return nil, nil, nil
 	}
@@ -83,16 +88,16 @@ func fitBestScale(ctx context.Context, s space, x *mat.Dense, values []float64) 
 		return nil, nil, nil
 	}
 	widest, knee := levels[len(levels)-1], levels[max(1, (len(levels)-1)/4)]
-	bent := make([]float64, len(levels))
+	logs := make([]float64, len(levels))
 	for i := 1; i < len(levels); i++ {
-		bent[i] = bent[i-1] + min(math.Log((knee+levels[i])/(knee+levels[i-1])), widestStep)
+		logs[i] = logs[i-1] + min(math.Log((knee+levels[i])/(knee+levels[i-1])), widestStep)
 	}
-	span := bent[len(bent)-1]
+	span := logs[len(logs)-1]
 	scales := []func(gap float64) (y, logSlope float64){
 		func(gap float64) (float64, float64) { return gap / widest, -math.Log(widest) },
 		func(gap float64) (float64, float64) {
 			level, _ := slices.BinarySearch(levels, gap)
-			return bent[level] / span, -math.Log(knee+gap) - math.Log(span)
+			return logs[level] / span, -math.Log(knee+gap) - math.Log(span)
 		},
 	}
 	bestEvidence := math.Inf(-1)
@@ -103,11 +108,12 @@ func fitBestScale(ctx context.Context, s space, x *mat.Dense, values []float64) 
 			y[i], logSlope = scale(gap)
 			evidence += logSlope
 		}
-		model, err := gpr.Fit(ctx, x, y, gpr.WithKernel(s.kernel()))
+		model, err := gpr.Fit(ctx, x, y, opts...)
 		if err != nil {
 			return nil, nil, err
 		}
-		if evidence += model.LogLikelihood(); evidence > bestEvidence {
+		evidence += model.LogLikelihood()
+		if evidence > bestEvidence {
 			best, targets, bestEvidence = model, y, evidence
 		}
 	}
@@ -130,7 +136,8 @@ func (s *surrogate) improvement(p gpr.Prediction) (value, byMean, byVariance flo
 // logH returns the log of h(z) = φ(z) + zΦ(z), and its derivative Φ/h.
 func logH(z float64) (value, slope float64) {
 	logDensity := -(z*z + math.Log(2*math.Pi)) / 2
-	if z > -5 {
+	const cancels, depth = -5, 24.0 // from there, a fraction of that depth is exact to rounding
+	if z > cancels {
 		below := math.Erfc(-z/math.Sqrt2) / 2
 		h := math.Exp(logDensity) + z*below
 		return math.Log(h), below / h
@@ -138,7 +145,7 @@ func logH(z float64) (value, slope float64) {
 	// Here the sum cancels, and then underflows. With t = -z, Laplace's continued
 	// fraction is Φ/φ = 1/(t + 1/c) for c = t + 2/(t + 3/(t + …)), so h = φ/(tc + 1).
 	c := -z
-	for k := 24.0; k >= 2; k-- {
+	for k := depth; k >= 2; k-- {
 		c = k/c - z
 	}
 	return logDensity - math.Log(1-z*c), c

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
 )
 
 // A Trial is a point and what came of it. It survives encoding/json.
@@ -17,10 +17,10 @@ type Trial struct {
 	Pending bool      // asked, and not yet told
 }
 
-// tidy returns a copy in which Value is finite just if the trial succeeded, and
+// normalized returns a copy in which Value is finite just if the trial succeeded, and
 // a failure has a reason.
-func (t Trial) tidy() Trial {
-	if !t.Pending && t.Failure == "" && !infer.Finite(t.Value) {
+func (t Trial) normalized() Trial {
+	if !t.Pending && t.Failure == "" && !check.Finite(t.Value) {
 		t.Failure = fmt.Sprint("the value is ", t.Value)
 	}
 	if t.Pending || t.Failure != "" {
@@ -40,9 +40,9 @@ type savedTrial struct {
 
 // MarshalJSON leaves out the Value of a trial that failed or is pending.
 func (t Trial) MarshalJSON() ([]byte, error) {
-	t = t.tidy()
+	t = t.normalized()
 	saved := savedTrial{X: t.X, Failure: t.Failure, Pending: t.Pending}
-	if infer.Finite(t.Value) {
+	if check.Finite(t.Value) {
 		saved.Value = &t.Value
 	}
 	return json.Marshal(saved)

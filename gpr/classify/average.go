@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/krige-go/krige/chol"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
@@ -20,10 +21,13 @@ func (m *Model) average(p, mean []float64, covariance *mat.Dense) {
 		return
 	}
 	less := max(averageLogistic(-math.Abs(mean[0]), math.Sqrt(covariance.At(0, 0))), rarest) // the smaller keeps its digits
-	if p[0], p[1] = less, 1-less; mean[0] < 0 {
+	p[0], p[1] = less, 1-less
+	if mean[0] < 0 {
 		p[0], p[1] = p[1], p[0]
 	}
-	p[0] += 0 * (mean[0] + covariance.At(0, 0)) // NaN, if either overflowed
+	if !check.Finite(mean[0] + covariance.At(0, 0)) {
+		p[0] = math.NaN()
+	}
 }
 
 // averageLogistic returns the chance that a standard logistic draw is under a
@@ -31,13 +35,16 @@ func (m *Model) average(p, mean []float64, covariance *mat.Dense) {
 // the narrower one's density. Both are smooth, so equal steps converge geometrically.
 func averageLogistic(mean, sd float64) float64 {
 	var sum, total float64
-	if sd < 1.2 {
+	const asWide = 1.2 // the sd at which the two rules err alike
+	if sd < asWide {
 		for _, node := range normalRule {
-			sum, total = sum+node.weight/(1+math.Exp(-mean-sd*node.at)), total+node.weight
+			sum += node.weight / (1 + math.Exp(-mean-sd*node.at))
+			total += node.weight
 		}
 	} else {
 		for _, node := range logisticRule {
-			sum, total = sum+node.weight*math.Erfc((node.at-mean)/(sd*math.Sqrt2))/2, total+node.weight
+			sum += node.weight * math.Erfc((node.at-mean)/(sd*math.Sqrt2)) / 2
+			total += node.weight
 		}
 	}
 	return sum / total
@@ -45,6 +52,7 @@ func averageLogistic(mean, sd float64) float64 {
 
 type node struct{ at, weight float64 }
 
+// Each rule reaches to where its density is under 1e-9.
 var (
 	normalRule   = trapezoid(0.6, 12, func(z float64) float64 { return math.Exp(-z * z / 2) })
 	logisticRule = trapezoid(0.7, 32, func(z float64) float64 { return 1 / (1 + math.Cosh(z)) })

@@ -7,12 +7,13 @@
 package classify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -21,12 +22,7 @@ import (
 // A Model is a classifier conditioned on data. It never changes, and is safe for
 // concurrent use.
 type Model struct {
-	x       *mat.Dense
-	classes []int // the distinct labels, ascending
-	indices []int // each row's place among them
-	workers int
-	memory  int64
-
+	table
 	kernel kernel.Kernel
 	posterior
 	logLikelihood float64
@@ -38,44 +34,47 @@ type Model struct {
 // New returns the textbook Laplace approximation with this kernel as given, and
 // learns nothing. It takes WithWorkers and WithMemoryLimit.
 func New(x *mat.Dense, labels []int, k kernel.Kernel, opts ...gpr.Option) (*Model, error) {
-	set, err := option.Collect("classify.New", opts, option.Resources)
+	set, err := option.Collect(opts, option.Resources)
 	if err != nil {
-		return nil, err
+		return nil, check.From("classify.New", err)
 	}
-	m, err := prepare(x, labels, set, false)
+	t, err := newTable(x, labels, set.Limits, false)
 	if err != nil {
-		return nil, err
+		return nil, failed(err)
 	}
-	return m.given(k)
+	m, err := t.restore(k, false)
+	return m, failed(err)
 }
 
-// given is condition for a kernel that is not yet checked.
-func (m *Model) given(k kernel.Kernel) (*Model, error) {
-	_, cols := m.x.Dims()
-	if err := kernel.Validate(k, cols); err != nil {
-		return nil, err
-	}
-	return m.condition(context.Background(), m.newLaplace(), k)
+// failed names this package in an error, unless that is nil or a context's.
+func failed(err error) error { return check.From("classify", err) }
+
+// A table is checked data.
+type table struct {
+	x       *mat.Dense
+	classes []int // the distinct labels, ascending
+	indices []int // each row's place among them
+	limits  check.Limits
 }
 
-// prepare checks and copies the data.
-func prepare(x *mat.Dense, labels []int, set *option.Set, learning bool) (*Model, error) {
-	if err := infer.CheckData(x, len(labels)); err != nil {
-		return nil, err
+// newTable checks and copies the data.
+func newTable(x *mat.Dense, labels []int, limits check.Limits, learning bool) (table, error) {
+	if err := cmp.Or(check.Count(x, len(labels)), check.Filled("x", x)); err != nil {
+		return table{}, err
 	}
 	classes := slices.Clone(slices.Compact(slices.Sorted(slices.Values(labels))))
 	if len(classes) == 1 {
-		return nil, fmt.Errorf("classify: there is only one class: every label is %d", classes[0])
+		return table{}, fmt.Errorf("there is only one class: every label is %d", classes[0])
 	}
-	m := &Model{classes: classes, indices: make([]int, len(labels)), workers: set.Workers, memory: set.Memory}
+	t := table{classes: classes, indices: make([]int, len(labels)), limits: limits}
 	for i, label := range labels {
-		m.indices[i], _ = slices.BinarySearch(classes, label)
+		t.indices[i], _ = slices.BinarySearch(classes, label)
 	}
-	if err := m.afford(footprint(len(labels), len(classes), learning), "use fewer rows or classes"); err != nil {
-		return nil, err
+	if err := t.claim(footprint(len(labels), len(classes), learning), "use fewer rows or classes"); err != nil {
+		return table{}, err
 	}
-	m.x = x.Clone()
-	return m, nil
+	t.x = x.Clone()
+	return t, nil
 }
 
 // footprint returns the bytes that it takes to find the posterior and to predict.
@@ -91,21 +90,37 @@ func footprint(rows, classes int, learning bool) float64 {
 	return 4*n*n*triangles + 8*batch*(count+1)*(n+count)
 }
 
-func (m *Model) afford(bytes float64, advice string) error {
-	return infer.Afford(m.memory, bytes, fmt.Sprintf("%d points in %d classes", len(m.indices), len(m.classes)), advice)
+func (t table) claim(bytes float64, advice string) error {
+	return t.limits.Claim(bytes, fmt.Sprintf("%d points in %d classes", len(t.indices), len(t.classes)), advice)
 }
 
-func (m *Model) newLaplace() *laplace { return newLaplace(m.x, m.indices, len(m.classes), m.workers) }
+func (t table) newLaplace() *laplace {
+	return newLaplace(t.x, t.indices, len(t.classes), t.limits.Workers)
+}
 
-// condition finishes m. It starts afresh, so that the result depends on the
-// kernel alone, and a loaded model has the same bits.
-func (m *Model) condition(ctx context.Context, l *laplace, k kernel.Kernel) (_ *Model, err error) {
-	l.warm, l.settled = false, exact
-	if m.logLikelihood, err = l.solve(ctx, k); err != nil {
+// restore is condition for a kernel that is not yet checked.
+func (t table) restore(k kernel.Kernel, recenter bool) (*Model, error) {
+	_, cols := t.x.Dims()
+	if err := kernel.Validate(k, cols); err != nil {
 		return nil, err
 	}
-	m.kernel, m.posterior, m.normals = k, l.posterior, lattice(len(l.factors)-1)
-	if m.recentered {
+	return t.condition(context.Background(), t.newLaplace(), k, recenter)
+}
+
+// condition returns a model, which takes over l. It starts afresh, so that the result
+// depends on the kernel alone, and a loaded model has the same bits.
+func (t table) condition(ctx context.Context, l *laplace, k kernel.Kernel, recenter bool) (*Model, error) {
+	l.warm = false
+	l.tolerance = exact
+	logLikelihood, err := l.solve(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{
+		table: t, kernel: k, posterior: l.posterior, logLikelihood: logLikelihood,
+		normals: lattice(len(l.factors) - 1), recentered: recenter,
+	}
+	if recenter {
 		if err := m.recenter(ctx, l); err != nil {
 			return nil, err
 		}
@@ -129,6 +144,7 @@ func (m *Model) LogLikelihood() float64 { return m.logLikelihood }
 // Report says how Fit ended.
 func (m *Model) Report() gpr.Report {
 	r := m.report
-	r.Solver, r.AtBound = "Laplace", slices.Clone(r.AtBound)
+	r.Solver = "Laplace"
+	r.AtBound = slices.Clone(r.AtBound)
 	return r
 }

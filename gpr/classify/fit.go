@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -25,46 +27,55 @@ const latentVariance = math.Pi * math.Pi / 3
 // It takes WithKernel, WithMaximumLikelihood, WithRestarts, WithProgress,
 // WithWorkers and WithMemoryLimit.
 func Fit(ctx context.Context, x *mat.Dense, labels []int, opts ...gpr.Option) (*Model, error) {
-	set, err := option.Collect("classify.Fit", opts, option.Resources, option.Learning)
+	set, err := option.Collect(opts, option.Resources, option.Learning)
 	if err != nil {
+		return nil, check.From("classify.Fit", err)
+	}
+	t, err := newTable(x, labels, set.Limits, true)
+	if err != nil {
+		return nil, failed(err)
+	}
+	m, err := t.fit(ctx, cmp.Or(set.Kernel, kernel.Matern52()), set.Effort)
+	return m, failed(err)
+}
+
+func (t table) fit(ctx context.Context, form kernel.Kernel, effort learn.Effort) (*Model, error) {
+	_, cols := t.x.Dims()
+	if err := kernel.Validate(form, cols); err != nil {
 		return nil, err
 	}
-	m, err := prepare(x, labels, set, true)
-	if err != nil {
-		return nil, err
-	}
-	form := cmp.Or(set.Kernel, kernel.Matern52())
-	plan, err := learn.NewPlan(form, m.x, latentVariance)
-	if err != nil {
-		return nil, err
-	}
-	l := m.newLaplace()
+	l := t.newLaplace()
 	var pools []pool
-	if !set.MaximumLikelihood { // labels pin no parameter down to many digits
-		pools, plan.Rough, l.settled = findPools(form, m.x), true, rough
+	if !effort.MaximumLikelihood {
+		pools = findPools(form, t.x)
+		l.tolerance = rough
 	}
-	var likelihood float64
-	if show := set.Progress; show != nil {
-		set.Progress = func(k kernel.Kernel, _ float64) { show(k, likelihood) } // without the pools' prior
+	config := learn.Config{
+		Kernel: form, X: t.x, Variance: latentVariance, Effort: effort,
+		Tolerance: effort.ToleranceFor(len(t.indices), true), // labels pin no parameter down to many digits
 	}
-	best, err := plan.Maximize(ctx, set, len(labels), func(k kernel.Kernel, _ []float64) (value float64, grad []float64, err error) {
-		if likelihood, err = l.solve(ctx, k); err == nil {
-			grad, err = l.gradient(ctx)
+	best, err := learn.Maximize(ctx, config, func(k kernel.Kernel, _ []float64) (e learn.Evaluation, err error) {
+		t.limits.MakeRoom(footprint(len(t.indices), len(t.classes), true))
+		if e.LogLikelihood, err = l.solve(ctx, k); err != nil {
+			return e, err
 		}
-		if err != nil {
-			return 0, nil, err
+		if e.ByParam, err = l.gradient(ctx); err != nil {
+			return e, err
 		}
-		value = likelihood
 		for _, p := range pools {
-			value += p.logPrior(grad, kernel.Params(k))
+			e.LogPrior += p.logPrior(e.ByParam, kernel.Params(k))
 		}
-		return value, grad, nil
+		return e, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	m.recentered, m.report = true, gpr.Report{Stop: best.Stop, Evaluations: best.Evaluations, AtBound: best.AtBound}
-	return m.condition(ctx, l, best.Kernel)
+	m, err := t.condition(ctx, l, best.Kernel, true)
+	if err != nil {
+		return nil, err
+	}
+	m.report = gpr.Report{Stop: best.Stop, Evaluations: best.Evaluations, AtBound: best.AtBound}
+	return m, nil
 }
 
 // A pool is one kernel's free lengths. A label holds little information, and
@@ -82,9 +93,9 @@ const poolSpread = 0.5
 
 func findPools(form kernel.Kernel, x *mat.Dense) (pools []pool) {
 	adapted, roles := kernel.Adapt(form, x)
-	varying, before := learn.Varying(x), math.MaxInt
+	before := math.MaxInt // the column of the last parameter, if that was a length
 	for i, param := range kernel.Params(adapted) {
-		if roles[i].Kind != kernel.KindLength || len(roles[i].Columns) != 1 {
+		if roles[i].Kind != anatomy.Length || len(roles[i].Columns) != 1 {
 			before = math.MaxInt
 			continue
 		}
@@ -92,8 +103,8 @@ func findPools(form kernel.Kernel, x *mat.Dense) (pools []pool) {
 		if column <= before {
 			pools = append(pools, nil)
 		}
-		_, varies := slices.BinarySearch(varying, column)
-		if before = column; !param.Fixed && varies {
+		before = column
+		if !param.Fixed && data.Varies(x, column) {
 			pools[len(pools)-1] = append(pools[len(pools)-1], length{i, roles[i].Scale})
 		}
 	}

@@ -3,7 +3,8 @@ package classify
 import (
 	"context"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
@@ -24,33 +25,28 @@ func (l *laplace) gradient(ctx context.Context) ([]float64, error) {
 	simd.AddScaled(v, l.weights, -1)
 	simd.Affine(v, v, -0.25, 0) // (a + 2u)/4
 
-	contraction := infer.NewContraction(l.kernel, l.x)
-	err := l.eachPanel(ctx, l.sum, func(row int, panel *mat.Dense) {
-		w := infer.Whole(panel)
-		term := scratch.Get(len(w))
-		defer term.Release()
+	contraction := solve.NewContraction(l.kernel, l.x, nil)
+	err := l.eachPanel(ctx, l.sum, func(row int, view *mat.Dense) {
+		w := panel.Of(view)
 		simd.Affine(w, w, -0.5, 0)
 		for c := range l.factors {
-			outer(term.Data, l.part(v, c), l.part(l.weights, c), row)
-			simd.AddScaled(w, term.Data, 1)
-			outer(term.Data, l.part(l.weights, c), l.part(v, c), row)
-			simd.AddScaled(w, term.Data, 1)
+			panel.AddOuter(w, l.part(l.weights, c)[row:], l.part(v, c))
+			panel.AddOuter(w, l.part(v, c)[row:], l.part(l.weights, c))
 		}
-		contraction.Add(row, panel)
+		contraction.Add(row, view)
 	})
-	grad, _ := contraction.Sum()
-	return grad, err
+	return contraction.Sum().Params, err
 }
 
 // logisticBlock leaves R in l.sum, and sets t to ∂logDet/∂f = (1 - diag(R)/D)·(1 - 2p).
 func (l *laplace) logisticBlock(ctx context.Context, t []float64) error {
 	if l.sum == nil {
-		l.sum = newTriangle(l.rows)
+		l.sum = panel.NewTriangle(l.rows)
 	}
-	l.sum.clear()
+	l.sum.Clear()
 	err := l.addE(ctx, l.sum, 0)
 	for i, class := range l.classes {
-		t[i] = (1 - l.sum.diagonal(i)/l.curvature[i]) * (1 - 2*(float64(class)-l.slope[i]))
+		t[i] = (1 - l.sum.At(i, i)/l.curvature[i]) * (1 - 2*(float64(class)-l.slope[i]))
 	}
 	return err
 }
@@ -59,31 +55,30 @@ func (l *laplace) logisticBlock(ctx context.Context, t []float64) error {
 // is E_c whitened by S's factor. It sets t to ∂logDet/∂f = q_c - p_c·Σq, where
 // q = 1 - diag(R)/D.
 func (l *laplace) softmaxBlocks(ctx context.Context, t []float64) error {
-	e, buffer := newTriangle(l.rows), scratch.Get(l.stride*l.stride)
-	defer buffer.Release()
-	clear(buffer.Data)
-	g := scratch.Split(make([][]float64, len(e)), buffer.Data)
+	own := scratch.Get(panel.TriangleSize(l.rows))
+	defer own.Release()
+	e := panel.TriangleIn(own.Data, l.rows)
+	g, memory := panel.Borrow(l.rows, l.rows)
+	defer memory.Release()
 	for c := range l.factors {
-		e.clear()
+		e.Clear()
 		if err := l.addE(ctx, e, c); err != nil {
 			return err
 		}
-		err := l.coupling.ForwardPanels(ctx, l.rows, func(col int, panel *mat.Dense) {
-			e.columns(infer.Whole(panel), col)
-		}, func(col int, panel *mat.Dense) {
-			own := g[col/width]
-			copy(own, infer.Whole(panel))
-			var squares simd.Lanes
-			simd.AddDots(&squares, own, own)
+		fill := func(col int, view *mat.Dense) { e.Unfold(panel.Of(view), col/width) }
+		keep := func(col int, view *mat.Dense) {
+			p := col / width
+			g.SetPanel(p, view)
+			squares := panel.Dots(g[p], g[p])
 			for r, square := range squares[:min(width, l.rows-col)] {
 				i := c*l.stride + col + r
-				t[i] = 1 - (e.diagonal(col+r)-square)/l.curvature[i]
+				t[i] = 1 - (e.At(col+r, col+r)-square)/l.curvature[i]
 			}
-		})
-		if err == nil {
-			err = l.sum.subtractGram(ctx, g, l.workers)
 		}
-		if err != nil {
+		if err := l.coupling.ForwardPanels(ctx, l.rows, fill, keep); err != nil {
+			return err
+		}
+		if err := l.sum.SubGram(ctx, g, l.rows, l.workers); err != nil {
 			return err
 		}
 	}

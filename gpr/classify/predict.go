@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
@@ -17,25 +19,25 @@ import (
 // latent functions, by a fixed rule, so a point always gets the same answer.
 func (m *Model) Probabilities(x *mat.Dense) (*mat.Dense, error) {
 	_, cols := m.x.Dims()
-	if err := infer.CheckPoints(x, cols); err != nil {
-		return nil, err
+	if err := check.Matrix("x", x, cols); err != nil {
+		return nil, failed(err)
 	}
 	rows, _ := x.Dims()
 	classes, count := len(m.classes), len(m.factors)
-	if err := m.afford(8*float64(rows)*float64(classes), fmt.Sprintf("ask for fewer than %d points at once", rows)); err != nil {
-		return nil, err
+	if err := m.claim(8*float64(rows)*float64(classes), fmt.Sprintf("ask for fewer than %d points at once", rows)); err != nil {
+		return nil, failed(err)
 	}
 	out := mat.New(rows, classes)
 	for first := 0; first < rows; first += batch {
 		size := min(batch, rows-first)
-		means, covariances := m.latent(x.View(first, 0, size, cols))
-		workers := par.Workers(m.workers, infer.KernelFlops*float64(size)*float64(count-1)*nodes)
+		means, covariances := m.latent(data.Slice(x, first, size))
+		workers := par.Workers(m.limits.Workers, solve.KernelFlops*float64(size)*float64(count-1)*nodes)
 		_ = par.For(context.Background(), workers, size, func(i int) {
 			m.average(out.Row(first+i), means.Row(i), mat.FromSlice(count, count, covariances.Row(i)))
 		})
 		for i := first; i < first+size; i++ {
-			if !infer.Finite(out.At(i, 0)) {
-				return nil, fmt.Errorf("classify: the prediction at x[%d] is %w: the kernel overflows or is NaN there", i, infer.ErrNotFinite)
+			if !check.Finite(out.At(i, 0)) {
+				return nil, failed(fmt.Errorf("the prediction at x[%d] is %w: the kernel overflows or is NaN there", i, check.ErrNotFinite))
 			}
 		}
 	}
@@ -73,14 +75,18 @@ func (m *Model) latent(x *mat.Dense) (means, covariances *mat.Dense) {
 			simd.AddScaled(mean, cross.Row(i), weight)
 		}
 		v := scaleRows(mat.New(m.rows, size), cross, roots)
-		for i, explained := range columnDots(factor.Forward(v, v), v) {
+		factor.Forward(v, v)
+		for i, explained := range columnDots(v, v) {
 			means.Set(i, c, mean[i])
 			covariances.Set(i, c*count+c, max(prior[i]-explained, 0))
 		}
 		if m.coupling == nil {
 			break
 		}
-		coupled = append(coupled, m.coupling.Forward(v, scaleRows(v, factor.Backward(v, v), roots)))
+		factor.Backward(v, v)
+		scaleRows(v, v, roots)
+		m.coupling.Forward(v, v)
+		coupled = append(coupled, v)
 		for d, other := range coupled {
 			for i, dot := range columnDots(v, other) {
 				covariances.Row(i)[c*count+d] += dot

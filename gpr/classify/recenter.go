@@ -4,6 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/internal/par"
 )
 
 // recenter moves the posterior's mean off the mode. Where classes separate, the
@@ -13,23 +16,23 @@ import (
 // likelihood's slope is nearly that at κf, for κ = 1/√(1 + πv/8), so the same
 // Newton steps find it.
 func (m *Model) recenter(ctx context.Context, l *laplace) error {
-	_, cols := m.x.Dims()
 	for first := 0; first < m.rows; first += batch {
-		if err := ctx.Err(); err != nil {
+		if err := par.Err(ctx); err != nil {
 			return err
 		}
 		size := min(batch, m.rows-first)
-		means, covariances := m.latent(m.x.View(first, 0, size, cols))
+		means, covariances := m.latent(data.Slice(m.x, first, size))
 		for i, own := range m.indices[first:][:size] {
 			l.sharpness[first+i] = sharpness(own, means.Row(i), covariances.Row(i))
 		}
 	}
 	atMode := slices.Clone(l.curvature)
 	l.evaluate()
-	if err := l.climb(ctx); err != nil {
+	if err := l.findMode(ctx); err != nil {
 		return err
 	}
-	m.weights, l.curvature = l.weights, atMode
+	m.weights = l.weights
+	l.curvature = atMode
 	return l.factorize(ctx) // m shares the factors
 }
 
@@ -45,8 +48,10 @@ func sharpness(own int, mean, covariance []float64) float64 {
 	for c := range mean {
 		if c != own {
 			k := kappa(covariance[own*count+own] - 2*covariance[own*count+c] + covariance[c*count+c])
-			odds := math.Exp(min(max(mean[c]-mean[own], -300), 300))
-			sum, total = sum+odds*k, total+odds
+			const finite = 300 // a log of odds that can still be added up
+			odds := math.Exp(min(max(mean[c]-mean[own], -finite), finite))
+			sum += odds * k
+			total += odds
 		}
 	}
 	return sum / total

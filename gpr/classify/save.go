@@ -2,10 +2,10 @@ package classify
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/format"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/kernel"
@@ -28,10 +28,7 @@ type settings struct {
 // Save writes the model's data and parameters in gpr's format: see
 // docs/classify.md. A user's kernel must be [kernel.Named].
 func (m *Model) Save(w io.Writer) error {
-	if err := m.write(w); err != nil {
-		return fmt.Errorf("classify.Save: %w", err)
-	}
-	return nil
+	return check.From("classify.Save", m.write(w))
 }
 
 func (m *Model) write(w io.Writer) (err error) {
@@ -55,18 +52,15 @@ func (m *Model) write(w io.Writer) (err error) {
 // that made it, it predicts the same bits. It takes WithNamedKernel, WithWorkers
 // and WithMemoryLimit.
 func Load(r io.Reader, opts ...gpr.Option) (*Model, error) {
-	set, err := option.Collect(fileKind, opts, option.Resources, []string{"WithNamedKernel"})
+	m, err := read(r, opts)
+	return m, check.From(fileKind, err)
+}
+
+func read(r io.Reader, opts []gpr.Option) (*Model, error) {
+	set, err := option.Collect(opts, option.Resources, []string{"WithNamedKernel"})
 	if err != nil {
 		return nil, err
 	}
-	m, err := read(r, set)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", fileKind, err)
-	}
-	return m, nil
-}
-
-func read(r io.Reader, set *option.Set) (*Model, error) {
 	f, err := format.Read(r, fileKind, set.Memory)
 	if err != nil {
 		return nil, err
@@ -83,14 +77,18 @@ func read(r io.Reader, set *option.Set) (*Model, error) {
 	if rows == 0 || len(x) == 0 || len(x)%rows != 0 {
 		return nil, format.Damaged("it has %d labels for %d numbers of x", rows, len(x))
 	}
-	k, err := kernel.ParseWith(s.Kernel, set.Kernels)
-	if err != nil {
-		return nil, fmt.Errorf("%w (supply a kernel of your own with WithNamedKernel)", err)
-	}
-	m, err := prepare(mat.FromSlice(rows, len(x)/rows, x), s.Labels, set, false)
+	k, err := set.ParseKernel(s.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	m.recentered, m.report = s.Recentered, gpr.Report{Stop: s.Stop, Evaluations: s.Evaluations, AtBound: s.AtBound}
-	return m.given(k)
+	t, err := newTable(mat.FromSlice(rows, len(x)/rows, x), s.Labels, set.Limits, false)
+	if err != nil {
+		return nil, err
+	}
+	m, err := t.restore(k, s.Recentered)
+	if err != nil {
+		return nil, err
+	}
+	m.report = gpr.Report{Stop: s.Stop, Evaluations: s.Evaluations, AtBound: s.AtBound}
+	return m, nil
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/pca"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -33,7 +35,7 @@ func BSplines(times []float64, size int) (Basis, error) {
 		return Basis{}, fmt.Errorf("functional: %d B-splines do not suit %d samples: there must be from 1 to that many, and at most %d values in all", size, len(times), mostValues)
 	}
 	for i, t := range times {
-		if !infer.Finite(t-times[0]) || i > 0 && t <= times[i-1] {
+		if !check.Finite(t-times[0]) || i > 0 && t <= times[i-1] {
 			return Basis{}, fmt.Errorf("functional: times[%d] is %v: they must be finite and increasing", i, t)
 		}
 	}
@@ -47,11 +49,11 @@ func BSplines(times []float64, size int) (Basis, error) {
 			b.Set(span-degree+j, i, v)
 		}
 	}
-	gram, err := chol.Factorize(mat.MulT(nil, b, b))
+	gram, err := chol.Factorize(mat.Workers(1).MulT(nil, b, b), chol.WithWorkers(1))
 	if err != nil {
 		return Basis{}, fmt.Errorf("functional: the times are too uneven for %d B-splines: %w", size, err)
 	}
-	return newBasis(make([]float64, len(times)), gram.Forward(b, b)), nil
+	return Basis{make([]float64, len(times)), data.RowsOf(gram.Forward(b, b))}, nil
 }
 
 // averagedKnots puts each inner knot at the mean of degree successive sites, which
@@ -77,26 +79,25 @@ func deBoor(knots []float64, span, degree int, t float64) []float64 {
 		carried := 0.0
 		for j, v := range values {
 			low, high := knots[span+1+j-d], knots[span+1+j]
-			values[j], carried = carried+v*((high-t)/(high-low)), v*((t-low)/(high-low))
+			values[j] = carried + v*((high-t)/(high-low))
+			carried = v * ((t - low) / (high - low))
 		}
 		values = append(values, carried)
 	}
 	return values
 }
 
-func newBasis(center []float64, vectors *mat.Dense) Basis {
-	b := Basis{Center: center}
-	size, _ := vectors.Dims()
-	for j := range size {
-		b.Vectors = append(b.Vectors, vectors.Row(j))
-	}
-	return b
-}
+// keptShare of the variance is held by the components that are kept by default.
+const keptShare = 0.999
 
 // PrincipalComponents returns the size directions in which the curves vary most,
 // or all that there are if they span fewer. A size of 0 takes as many as hold
-// 99.9% of the variance.
-func PrincipalComponents(ctx context.Context, curves Curves, size int) (Basis, error) {
+// 99.9% of the variance. It takes gpr.WithWorkers.
+func PrincipalComponents(ctx context.Context, curves Curves, size int, opts ...gpr.Option) (Basis, error) {
+	set, err := option.Collect(opts, []string{"WithWorkers"})
+	if err != nil {
+		return Basis{}, check.From("functional.PrincipalComponents", err)
+	}
 	if len(curves) == 0 || len(curves[0]) == 0 {
 		return Basis{}, errors.New("functional: there are no curves, or the first is empty")
 	}
@@ -107,66 +108,20 @@ func PrincipalComponents(ctx context.Context, curves Curves, size int) (Basis, e
 	if err := curves.check(samples); err != nil {
 		return Basis{}, err
 	}
-	center, root, err := covarianceRoot(ctx, curves)
+	found, err := pca.Of(ctx, curves, set.Workers)
 	if err != nil {
-		return Basis{}, err
+		return Basis{}, fmt.Errorf("functional: the curves' covariance: %w", err)
 	}
-	rank, _ := root.Dims()
-	if rank == 0 { // the curves are all alike, so any direction serves
-		first := mat.New(1, samples)
-		first.Set(0, 0, 1)
-		return newBasis(center, first), nil
-	}
-	// RᵀR and the smaller RRᵀ = VΛVᵀ have the same eigenvalues, and the vectors are Λ^-½·VᵀR.
-	gram, err := infer.RowProducts(ctx, root)
-	if err != nil {
-		return Basis{}, err
-	}
-	values, vectors, err := mat.SymmetricEigen(ctx, gram)
-	if err != nil {
-		return Basis{}, fmt.Errorf("functional: %w", err)
+	if len(found.Shares) == 0 { // the curves are all alike, so any direction serves
+		first := make([]float64, samples)
+		first[0] = 1
+		return Basis{found.Center, [][]float64{first}}, nil
 	}
 	if size == 0 {
-		total, left := 0.0, 0.0
-		for _, v := range values {
-			total += v
-		}
-		for size = rank; left+values[size-1] < 1e-3*total; size-- {
-			left += values[size-1]
+		for held := 0.0; held <= keptShare && size < len(found.Shares); size++ {
+			held += found.Shares[size]
 		}
 	}
-	b := newBasis(center, mat.Mul(nil, mat.Transpose(nil, vectors.View(0, 0, rank, min(size, rank))), root))
-	for _, v := range b.Vectors {
-		simd.Affine(v, v, 1/math.Sqrt(simd.Dot(v, v)), 0)
-	}
-	return b, nil
-}
-
-// covarianceRoot returns the mean curve, and R with RᵀR in proportion to the
-// covariance between samples. That is never stored, and R has only as many rows as
-// its rank, so long curves cost little.
-func covarianceRoot(ctx context.Context, curves Curves) (center []float64, root *mat.Dense, err error) {
-	n, samples := len(curves), len(curves[0])
-	center, gaps := slices.Clone(curves[0]), mat.New(samples, n)
-	diagonal, largest := make([]float64, samples), 0.0
-	for t := range center {
-		row, mean := gaps.Row(t), 0.0
-		for i, curve := range curves {
-			row[i] = curve[t] - center[t]
-			mean, largest = mean+row[i]/float64(n), max(largest, math.Abs(row[i]))
-		}
-		simd.Affine(row, row, 1, -mean)
-		center[t] += mean
-	}
-	for t := range center { // in units that neither overflow nor vanish
-		row := gaps.Row(t)
-		simd.Affine(row, row, 1/max(largest, 1e-300), 0)
-		diagonal[t] = simd.Dot(row, row)
-	}
-	column := func(dst []float64, t int) { mat.MulVec(dst, gaps, gaps.Row(t)) }
-	l, _, err := chol.Pivoted(ctx, diagonal, column, n, 1e-12*slices.Max(diagonal))
-	if err != nil {
-		return nil, nil, fmt.Errorf("functional: the curves' covariance: %w", err)
-	}
-	return center, mat.Transpose(nil, l), nil
+	kept := data.Slice(found.Directions, 0, min(size, len(found.Shares)))
+	return Basis{found.Center, data.RowsOf(kept.Clone())}, nil
 }

@@ -12,7 +12,8 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -26,7 +27,7 @@ func (c Curves) check(samples int) error {
 		if len(curve) != samples {
 			return fmt.Errorf("functional: curve %d has %d samples, not %d", i, len(curve), samples)
 		}
-		if t := slices.IndexFunc(curve, func(v float64) bool { return !infer.Finite(v) }); t >= 0 {
+		if t := check.FirstNotFinite(curve); t >= 0 {
 			return fmt.Errorf("functional: sample %d of curve %d is %v", t, i, curve[t])
 		}
 	}
@@ -48,10 +49,13 @@ type Model struct {
 
 // Fit is FitOn with the principal components that hold 99.9% of each input's variance.
 func Fit(ctx context.Context, in Inputs, y []float64, opts ...gpr.Option) (*Model, error) {
+	set, err := option.Collect(opts, option.Fitting)
+	if err != nil {
+		return nil, check.From("functional.Fit", err)
+	}
 	bases := make([]Basis, len(in.Curves))
 	for f, curves := range in.Curves {
-		var err error
-		if bases[f], err = PrincipalComponents(ctx, curves, 0); err != nil {
+		if bases[f], err = PrincipalComponents(ctx, curves, 0, gpr.WithWorkers(set.Workers)); err != nil {
 			return nil, fmt.Errorf("%w, in input %d", err, f)
 		}
 	}
@@ -67,8 +71,8 @@ func FitOn(ctx context.Context, bases []Basis, in Inputs, y []float64, opts ...g
 	if err != nil {
 		return nil, err
 	}
-	if err := infer.CheckData(x, len(y)); err != nil {
-		return nil, err
+	if err := check.Table(x, y); err != nil {
+		return nil, check.From("functional", err)
 	}
 	regression, err := gpr.Fit(ctx, x, y, append([]gpr.Option{gpr.WithKernel(defaultKernel(x, bases))}, opts...)...)
 	if err != nil {
@@ -87,7 +91,8 @@ func defaultKernel(x *mat.Dense, bases []Basis) kernel.Kernel {
 		for c := first; c < end; c++ {
 			columns = append(columns, c)
 		}
-		factors, end = slices.Insert(factors, 0, kernel.Columns(k, columns...)), first
+		factors = slices.Insert(factors, 0, kernel.Columns(k, columns...))
+		end = first
 	}
 	for _, b := range slices.Backward(bases) {
 		first, norm := end-len(b.Vectors), 0.0
@@ -112,8 +117,8 @@ func Project(bases []Basis, in Inputs) (*mat.Dense, error) {
 	rows, scalars := len(in.Curves[0]), 0
 	if in.Scalars != nil {
 		rows, scalars = in.Scalars.Dims()
-		if err := infer.CheckPoints(in.Scalars, scalars); err != nil {
-			return nil, err
+		if err := check.Matrix("x", in.Scalars, scalars); err != nil {
+			return nil, check.From("functional", err)
 		}
 	}
 	columns := scalars
@@ -141,7 +146,7 @@ func Project(bases []Basis, in Inputs) (*mat.Dense, error) {
 			}
 		}
 	}
-	return x, infer.CheckPoints(x, columns)
+	return x, check.From("functional", check.Matrix("x", x, columns))
 }
 
 func (b Basis) check() error {

@@ -8,11 +8,14 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/pca"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -25,56 +28,60 @@ import (
 // It takes WithKernel, WithProgress, WithWorkers and WithMemoryLimit. The kernel
 // sees points whose prior is standard normal, and columns of variance 1.
 func Fit(ctx context.Context, table *mat.Dense, dimensions int, opts ...gpr.Option) (*Model, error) {
-	set, err := option.Collect("latent.Fit", opts, option.Resources, []string{"WithKernel", "WithProgress"})
+	set, err := option.Collect(opts, option.Resources, []string{"WithKernel", "WithProgress"})
 	if err != nil {
-		return nil, err
+		return nil, check.From("latent.Fit", err)
 	}
-	m, err := prepare(table, set)
+	t, err := newTable(table, set.Limits)
 	if err != nil {
+		return nil, failed(err)
+	}
+	m, err := t.fit(ctx, dimensions, cmp.Or(set.Kernel, defaultKernel), set.Effort)
+	return m, failed(err)
+}
+
+func (t *table) fit(ctx context.Context, dimensions int, form kernel.Kernel, effort learn.Effort) (*Model, error) {
+	n := t.rows()
+	if most := min(len(t.live), n-1); dimensions < 1 || dimensions > most {
+		return nil, fmt.Errorf("cannot embed in %d dimensions: %d rows with %d varying columns allow 1 to %d", dimensions, n, len(t.live), most)
+	}
+	if err := t.claim(fitTriangles); err != nil {
 		return nil, err
 	}
-	n := m.problem.Rows()
-	if most := min(len(m.live), n-1); dimensions < 1 || dimensions > most {
-		return nil, fmt.Errorf("latent: cannot embed in %d dimensions: %d rows with %d varying columns allow 1 to %d", dimensions, n, len(m.live), most)
-	}
-	if err := m.afford(4); err != nil { // the factor, its inverse, and a square of weights
-		return nil, err
-	}
-	start, err := principalComponents(ctx, m.problem.Targets, dimensions)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := learn.NewPlan(cmp.Or(set.Kernel, defaultKernel), start, 1)
+	start, err := t.principalScores(ctx, dimensions)
 	if err != nil {
 		return nil, err
 	}
 	noise := learn.Noise(1)
-	noise.Low = math.Log(leastNoise)
-	plan.Variables = append(plan.Variables, noise)
-	// The search is in logs, so each coordinate goes in as its exponential.
-	for i := range n {
-		for _, v := range start.Row(i) {
-			plan.Variables = append(plan.Variables, learn.Variable{Name: "point", Scale: 1, Start: v, Low: -reach, High: reach, Spread: 1})
-		}
+	noise.Low = noise.Coordinate(leastNoise)
+	config := learn.Config{
+		Kernel: form, X: start, Variance: 1, Extras: []learn.Variable{noise},
+		Tolerance: tolerance * float64(n*len(t.live)), Effort: effort,
 	}
-	at := func(k kernel.Kernel, extras []float64) error {
-		coordinates := make([]float64, n*dimensions)
-		for i, v := range extras[1:] {
-			coordinates[i] = math.Log(v)
-		}
-		return m.condition(ctx, mat.FromSlice(n, dimensions, coordinates), k, extras[0])
+	coordinates, _ := start.Data()
+	for _, v := range coordinates {
+		config.Extras = append(config.Extras, learn.Variable{
+			Name: "point", Scale: 1, Linear: true, Start: v, Low: -reach, High: reach, Prior: learn.Prior{Spread: 1},
+		})
 	}
-	// The tolerance is 1e-5 for each value in the table: the last digits move no point visibly.
-	best, err := plan.Maximize(ctx, set, 10*n*len(m.live), func(k kernel.Kernel, extras []float64) (float64, []float64, error) {
-		if err := at(k, extras); err != nil {
-			return 0, nil, err
+	factor := t.newFactor()
+	condition := func(k kernel.Kernel, extras []float64) (*Model, error) {
+		if err := t.claim(fitTriangles); err != nil {
+			return nil, err
 		}
-		grad, err := m.gradient(ctx)
-		return m.standardLikelihood(), grad, err
+		return t.condition(ctx, factor, mat.FromSlice(n, dimensions, extras[1:]), k, extras[0])
+	}
+	best, err := learn.Maximize(ctx, config, func(k kernel.Kernel, extras []float64) (learn.Evaluation, error) {
+		m, err := condition(k, extras)
+		if err != nil {
+			return learn.Evaluation{}, err
+		}
+		return m.evaluate(ctx)
 	})
-	if err == nil {
-		err = at(best.Kernel, best.Extras)
+	if err != nil {
+		return nil, err
 	}
+	m, err := condition(best.Kernel, best.Extras)
 	if err != nil {
 		return nil, err
 	}
@@ -91,76 +98,67 @@ const (
 	leastNoise = 1e-6
 	// reach bounds every coordinate.
 	reach = 500
+	// tolerance is for each value in the table: the last digits move no point visibly.
+	tolerance = 1e-5
+	// fitTriangles are the factor, its inverse, and a square of weights.
+	fitTriangles = 4
 )
 
-// principalComponents returns the leading scores of some centred columns, scaled
-// so that the first has variance 1, and signed so that each is skewed upwards.
-func principalComponents(ctx context.Context, columns [][]float64, count int) (*mat.Dense, error) {
-	across, _ := mat.FromRows(columns)
-	down := mat.Transpose(nil, across)
-	n, cols := down.Dims()
-	narrow := across // take the smaller Gram matrix
-	if n < cols {
-		narrow = down
-	}
-	gram, err := infer.RowProducts(ctx, narrow)
+// principalScores returns each row's leading principal components, scaled so that the
+// first has variance 1, and signed so that each is skewed upwards.
+func (t *table) principalScores(ctx context.Context, count int) (*mat.Dense, error) {
+	columns, _ := mat.FromRows(t.targets)
+	found, err := pca.Of(ctx, data.RowsOf(mat.Transpose(nil, columns)), t.limits.Workers)
 	if err != nil {
 		return nil, err
 	}
-	values, vectors, err := mat.SymmetricEigen(ctx, gram)
-	if err != nil {
-		return nil, err
-	}
-	scores := mat.Transpose(nil, vectors.View(0, 0, len(values), count))
-	if n >= cols {
-		scores = mat.Mul(nil, scores, across)
-	}
-	for c := range count {
-		score, skew, scale := scores.Row(c), 0.0, math.Sqrt(float64(n)/values[0])
+	scores := mat.New(count, t.rows())
+	spanned := min(count, len(found.Shares)) // any further scores are 0
+	mat.Workers(t.limits.Workers).Mul(data.Slice(scores, 0, spanned), data.Slice(found.Directions, 0, spanned), columns)
+	scale := 1 / data.RootMeanSquare(scores.Row(0))
+	for _, score := range data.RowsOf(scores) {
+		skew := 0.0
 		for _, v := range score {
 			skew += v * v * v
-		}
-		if n < cols {
-			scale *= math.Sqrt(max(values[c], 0))
 		}
 		simd.Affine(score, score, math.Copysign(scale, skew), 0)
 	}
 	return mat.Transpose(nil, scores), nil
 }
 
-// gradient differentiates standardLikelihood in the logs of the kernel's
-// parameters and of the noise, and then in the points, row by row. All three
-// contract with W = (A·Aᵀ - D·K⁻¹)/2, where A = K⁻¹Y.
-func (m *Model) gradient(ctx context.Context) ([]float64, error) {
-	const width = simd.Width
-	points, weights, _ := m.posterior.Expansion()
+// evaluate differentiates standardLikelihood in the logs of the kernel's parameters and
+// of the noise, and then in the points, row by row. All three contract with
+// W = (A·Aᵀ - D·K⁻¹)/2, where A = K⁻¹Y has D columns.
+func (m *Model) evaluate(ctx context.Context) (learn.Evaluation, error) {
+	points := m.posterior.X
 	n, dimensions := points.Dims()
-	cols, panels := len(weights), simd.Panels(n)
-	across, _ := mat.FromRows(weights)
-	a, _ := mat.Transpose(nil, across).Data()
-	origin, square := make([]float64, cols), scratch.Get(n*panels*width) // W, in panels of eight whole columns
-	defer square.Release()
-	grad, trace, err := infer.Contract(ctx, m.posterior.Factor, m.Kernel(), points, func(row int, panel *mat.Dense) {
-		end, count := panel.Dims()
-		w, own := square.Data[row*n:][:end*width], mat.New(cols, width)
-		mat.Copy(own.View(0, 0, cols, count), across.View(0, row, cols, count))
-		simd.Products(w, simd.Pairs{X: a, Stride: cols, Y: infer.Whole(own)}, origin)
-		simd.AddScaled(w, infer.Whole(panel), -float64(cols))
-		simd.Affine(infer.Whole(panel), w, 0.5, 0) // the square keeps 2W, since a point is in a row and a column
-		for col := 0; col < row; col += width {
-			simd.Transpose(square.Data[col*n+row*width:], width, w[col*width:], width, width, count)
-		}
+	weights, _ := mat.FromRows(m.posterior.Expansion().Weights)
+	a := mat.Transpose(nil, weights)
+	packed := panel.Pack(a)
+	twice, memory := panel.Borrow(n, n) // 2W, since a point is in a row and in a column
+	defer memory.Release()
+	sum := solve.NewContraction(m.Kernel(), points, nil)
+	err := m.factor.InversePanels(ctx, func(row int, view *mat.Dense) {
+		p := row / panel.Width
+		inverse := panel.Of(view)
+		w := twice[p][:len(inverse)]
+		panel.Product(w, packed[p][:len(m.live)*panel.Width], a)
+		simd.AddScaled(w, inverse, -float64(len(m.live)))
+		simd.Affine(inverse, w, 0.5, 0)
+		sum.Add(row, view)
+		twice[:p].Columns(row, row+panel.Width).Transpose(twice[p : p+1])
 	})
 	if err != nil {
-		return nil, err
+		return learn.Evaluation{}, err
 	}
 	slopes := mat.New(n, dimensions)
-	err = par.For(ctx, par.Workers(m.problem.Workers, infer.KernelFlops*float64(n)*float64(n)), panels, func(p int) {
-		col := p * width
-		count := min(width, n-col)
-		w := mat.FromSlice(n, width, square.Data[col*n:][:n*width]).View(0, 0, n, count)
-		kernel.AddInputGradient(slopes.View(col, 0, count, dimensions), m.Kernel(), w, points, points.View(col, 0, count, dimensions))
+	workers := par.Workers(m.limits.Workers, solve.KernelFlops*float64(n)*float64(n))
+	err = par.For(ctx, workers, len(twice), func(p int) {
+		row, count := panel.Span(p, n)
+		kernel.AddInputGradient(data.Slice(slopes, row, count), m.Kernel(), panel.View(twice[p], n, count), points, data.Slice(points, row, count))
 	})
-	flat, _ := slopes.Data()
-	return append(append(grad, m.problem.Noise*trace), flat...), err
+	g := sum.Sum()
+	byPoint, _ := slopes.Data()
+	byExtras := append([]float64{m.NoiseVariance() * g.Noise}, byPoint...)
+	return learn.Evaluation{LogLikelihood: m.standardLikelihood(), ByParam: g.Params, ByExtras: byExtras}, err
 }

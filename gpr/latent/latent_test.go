@@ -123,7 +123,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		}
 	}
 	m := build(v)
-	compare("the likelihood", must(m.gradient(background)), v, func(v []float64) float64 { return build(v).LogLikelihood() })
+	e := must(m.evaluate(background))
+	compare("the likelihood", append(e.ByParam, e.ByExtras...), v, func(v []float64) float64 { return build(v).LogLikelihood() })
 	grad, z, y := make([]float64, 2), []float64{0.3, -0.4}, []float64{1, -1, 0.5, 0}
 	m.surprise(grad, z, y)
 	compare("a placement", grad, z, func(z []float64) float64 { return m.surprise(make([]float64, 2), z, y) })
@@ -147,7 +148,7 @@ func TestWideAndTallTablesStartFromTheSameComponents(t *testing.T) {
 	a, b := []float64{3, -1, -1, -1}, []float64{0, 2, -1, -1}
 	tall := [][]float64{a, b}
 	for _, columns := range [][][]float64{tall, slices.Repeat(tall, 3)} {
-		scores := must(principalComponents(context.Background(), columns, 2))
+		scores := must((&table{targets: columns}).principalScores(context.Background(), 2))
 		for i := range a {
 			near(t, "the first score", scores.At(i, 0), a[i]/math.Sqrt(3), 1e-12)
 			near(t, "the second score", scores.At(i, 1), b[i]/math.Sqrt(3), 1e-12)

@@ -1,7 +1,6 @@
 package nested
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -53,7 +52,8 @@ func NewChain(stages ...Stage) (*Chain, error) {
 		for _, input := range stage.Inputs {
 			if input < Previous || input == math.MaxInt {
 				return nil, fmt.Errorf("nested: stage %d takes column %d", s, input)
-			} else if input == Previous {
+			}
+			if input == Previous {
 				links++
 			}
 			c.columns = max(c.columns, input+1)
@@ -61,7 +61,8 @@ func NewChain(stages ...Stage) (*Chain, error) {
 		if links != min(s, 1) {
 			return nil, fmt.Errorf("nested: stage %d takes Previous %d times, and must take it %d", s, links, min(s, 1))
 		}
-		c.stages, c.models = append(c.stages, Stage{stage.Model, slices.Clone(stage.Inputs)}), append(c.models, model)
+		c.stages = append(c.stages, Stage{stage.Model, slices.Clone(stage.Inputs)})
+		c.models = append(c.models, model)
 	}
 	return c, nil
 }
@@ -74,8 +75,8 @@ func Fit(ctx context.Context, x *mat.Dense, outputs [][]float64, opts ...gpr.Opt
 		return nil, errNoStages
 	}
 	for s, y := range outputs {
-		if err := cmp.Or(infer.CheckData(x, len(y)), infer.CheckValues("y", y)); err != nil {
-			return nil, fmt.Errorf("nested: stage %d: %w", s, err)
+		if err := check.Table(x, y); err != nil { // as gpr.Fit would, but before any stage is learned
+			return nil, fmt.Errorf("nested: stage %d: %w", s, check.From("gpr", err))
 		}
 	}
 	rows, columns := x.Dims()
@@ -111,8 +112,8 @@ func (c *Chain) Stages() []Stage {
 // mean and variance of its function as a Gaussian; its noise counts as an error of
 // measurement, which the next code never sees.
 func (c *Chain) Predict(ctx context.Context, x *mat.Dense) ([]gpr.Prediction, error) {
-	if err := infer.CheckPoints(x, c.columns); err != nil {
-		return nil, err
+	if err := check.Matrix("x", x, c.columns); err != nil {
+		return nil, check.From("nested", err)
 	}
 	rows, _ := x.Dims()
 	out := make([]gpr.Prediction, rows)

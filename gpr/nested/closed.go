@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -36,21 +37,23 @@ func centers(m *gpr.Model) int {
 
 // newClosedForm returns nil if m has none.
 func newClosedForm(m *gpr.Model) *closedForm {
-	f, factors := &closedForm{scale: 1}, []kernel.Kernel{m.Kernel()}
-	if top := kernel.Inspect(m.Kernel()); top.Name == "product" {
+	f := &closedForm{scale: 1}
+	factors := []anatomy.Kernel{m.Kernel()}
+	if top := anatomy.Of(m.Kernel()); top.Name == "product" {
 		factors = top.Parts
 	}
 	for _, factor := range factors {
-		switch form := kernel.Inspect(factor); {
+		form := anatomy.Of(factor)
+		switch {
 		case form.Name == "constant":
-			f.scale *= form.Values[0]
+			f.scale *= form.Values[0][0]
 		case form.Name == "rbf" && f.lengths == nil:
-			f.lengths = form.Values
+			f.lengths = form.Values[0]
 		default:
 			return nil
 		}
 	}
-	if f.lengths == nil || centers(m) > mostCenters || m.Report().Solver == "iterative" { // whose solves are too slow and too rough
+	if f.lengths == nil || centers(m) > mostCenters {
 		return nil
 	}
 	e, err := m.Expansion()
@@ -61,7 +64,8 @@ func newClosedForm(m *gpr.Model) *closedForm {
 	n := len(f.weights) - 1
 	for i, weight := range f.weights {
 		row := f.form.Row(i)
-		if simd.Affine(row, row, -1, 0); i == n {
+		simd.Affine(row, row, -1, 0)
+		if i == n {
 			break
 		}
 		simd.AddScaled(row[:n], f.weights[:n], weight)
@@ -76,14 +80,20 @@ func newClosedForm(m *gpr.Model) *closedForm {
 // With v for the variances, and g for the RBF of lengths √(ℓ² + 2v) at the mean,
 // E b_i·b_j is in proportion to g_i·g_j times an RBF of lengths ℓ√(2 + ℓ²/v).
 func (f *closedForm) predict(mean, variance []float64) (gpr.Prediction, bool) {
+	const (
+		endless    = 1e100 // a length, for a column that is known
+		blockRows  = 64    // of the pairs, at a time
+		fourDigits = 1e4
+	)
 	d, n := len(mean), len(f.weights)-1
 	once, twice, between := make([]float64, d), make([]float64, d), make([]float64, d)
 	first, second := f.scale, f.scale*f.scale
 	for c, v := range variance {
 		length := f.lengths[min(c, len(f.lengths)-1)]
 		once[c], twice[c] = math.Hypot(length, math.Sqrt(v)), math.Hypot(length, math.Sqrt(2*v))
-		between[c] = min(length*(twice[c]/math.Sqrt(v)), 1e100*max(length, 1))
-		first, second = first*(length/once[c]), second*(length/twice[c])
+		between[c] = min(length*(twice[c]/math.Sqrt(v)), endless*max(length, 1))
+		first *= length / once[c]
+		second *= length / twice[c]
 	}
 	against := func(k kernel.Kernel) []float64 {
 		values := make([]float64, n)
@@ -95,16 +105,18 @@ func (f *closedForm) predict(mean, variance []float64) (gpr.Prediction, bool) {
 		return gpr.Prediction{}, false
 	}
 	b, g := against(kernel.RBF(once...)), against(kernel.RBF(twice...))
-	quadratic, block := 0.0, mat.New(min(n, 64), n)
-	for top := 0; top < n; top += 64 {
-		count := min(64, n-top)
+	quadratic, block := 0.0, mat.New(min(n, blockRows), n)
+	for top := 0; top < n; top += blockRows {
+		count := min(blockRows, n-top)
 		kernel.Matrix(block.View(0, 0, count, n), pairs, f.centers.View(top, 0, count, d), f.centers)
 		for i := range count {
 			simd.Mul(block.Row(i), block.Row(i), f.form.Row(top + i)[:n])
 			quadratic += g[top+i] * simd.Dot(block.Row(i), g)
 		}
 	}
-	shift, last := first*simd.Dot(b, f.weights[:n]), f.form.Row(n)
-	p := gpr.Prediction{Mean: f.weights[n] + shift, Variance: f.scale + second*quadratic + 2*first*simd.Dot(b, last[:n]) + last[n] - shift*shift}
-	return p, p.Variance > 1e4*(f.doubt+0x1p-52*f.scale) && !math.IsInf(p.Variance, 0)
+	shift := first * simd.Dot(b, f.weights[:n])
+	last := f.form.Row(n)
+	square := f.scale + second*quadratic + 2*first*simd.Dot(b, last[:n]) + last[n] // E (f - the constant)²
+	p := gpr.Prediction{Mean: f.weights[n] + shift, Variance: square - shift*shift}
+	return p, p.Variance > fourDigits*(f.doubt+0x1p-52*f.scale) && !math.IsInf(p.Variance, 0)
 }

@@ -7,7 +7,8 @@ import (
 	"math/big"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -25,8 +26,21 @@ type rule struct {
 	node func(z []float64, index int) (weight float64)
 }
 
-// mostNodes limits one rule.
-const mostNodes = 1 << 15
+const (
+	// mostNodes limits one rule, and so grids to mostGridded columns.
+	mostNodes, mostGridded = 1 << 15, 4
+	// A coarse grid could step over all the data, so the first has firstSide nodes in
+	// one column, a quarter as many for each further one, and at least leastSide.
+	firstSide, leastSide = 48, 6
+	// reach is how many deviations a grid spans on each side: all but 1e-11 of the weight.
+	reach = 7
+
+	fourDigits, twoDigits = 1e-4, 1e-2
+
+	// A batch of nodes cannot be cancelled, so it takes up to batchFlops. Its size stays
+	// between what fills a solve's blocks and what the cache holds.
+	batchFlops, leastBatch, mostBatch = 4e9, 48, 256
+)
 
 // integrate refines a grid until two agree to four digits. If none do, the finest
 // still beats scattered nodes in one or two columns, or if it has two digits.
@@ -37,14 +51,14 @@ func (g gaussian) integrate(ctx context.Context, m *gpr.Model) (p gpr.Prediction
 	agree := func(share float64) bool {
 		return math.Abs(p.Mean-last.Mean) <= share*math.Sqrt(p.Variance) && math.Abs(p.Variance-last.Variance) <= share*p.Variance
 	}
-	// A coarse grid could step over all the data, so start finer where that is cheap.
-	for side := max(6, 48>>(2*(dims-1))); dims <= 4 && math.Pow(float64(side), float64(dims)) <= mostNodes; side *= 2 {
+	for side := max(leastSide, firstSide>>(2*(dims-1))); dims <= mostGridded && math.Pow(float64(side), float64(dims)) <= mostNodes; side *= 2 {
 		last = p
-		if p, err = g.average(ctx, m, grid(side, dims)); err != nil || agree(1e-4) {
+		p, err = g.average(ctx, m, grid(side, dims))
+		if err != nil || agree(fourDigits) {
 			return p, err
 		}
 	}
-	if dims <= 2 || agree(1e-2) {
+	if dims <= 2 || agree(twoDigits) {
 		return p, nil
 	}
 	return g.average(ctx, m, scattered(mostNodes/2, dims))
@@ -54,11 +68,12 @@ func (g gaussian) integrate(ctx context.Context, m *gpr.Model) (p gpr.Prediction
 // that of its ends. On smooth functions it converges geometrically, as
 // Gauss-Hermite does, but from 32 nodes on it spends none beyond 7 deviations.
 func grid(side, dims int) rule {
-	step := min(math.Sqrt(2*math.Pi/float64(side)), 14/float64(side))
+	step := min(math.Sqrt(2*math.Pi/float64(side)), 2*reach/float64(side))
 	return rule{int(math.Round(math.Pow(float64(side), float64(dims)))), func(z []float64, index int) float64 {
 		square := 0.0
 		for c := range z {
-			z[c], index = step*(float64(index%side)-float64(side-1)/2), index/side
+			z[c] = step * (float64(index%side) - float64(side-1)/2)
+			index /= side
 			square += z[c] * z[c]
 		}
 		return math.Exp(-square / 2)
@@ -85,10 +100,13 @@ func scattered(size, dims int) rule {
 // average applies the law of total variance, with Welford's running moments.
 func (g gaussian) average(ctx context.Context, m *gpr.Model, r rule) (sum gpr.Prediction, err error) {
 	n := float64(centers(m))
-	batch := int(min(max(4e9/(n*n), 48), 256)) // a node can take n² operations, and a batch cannot be cancelled
-	x, weights, z, total := mat.New(min(batch, r.size), len(g.mean)), make([]float64, batch), make([]float64, len(g.columns)), 0.0
+	batch := int(min(max(batchFlops/(n*n), leastBatch), mostBatch)) // a node can take n² operations
+	x := mat.New(min(batch, r.size), len(g.mean))
+	weights := make([]float64, batch)
+	z := make([]float64, len(g.columns))
+	total := 0.0
 	for first := 0; first < r.size; first += batch {
-		if err := ctx.Err(); err != nil {
+		if err := par.Err(ctx); err != nil {
 			return gpr.Prediction{}, err
 		}
 		count := min(batch, r.size-first)
@@ -111,7 +129,7 @@ func (g gaussian) average(ctx context.Context, m *gpr.Model, r rule) (sum gpr.Pr
 			sum.NoiseVariance += share * (p.NoiseVariance - sum.NoiseVariance)
 		}
 	}
-	if !infer.Finite(sum.Mean + sum.Variance + sum.NoiseVariance) {
+	if !check.Finite(sum.Mean + sum.Variance + sum.NoiseVariance) {
 		return gpr.Prediction{}, fmt.Errorf("nested: the prediction around the input %v overflows", g.mean)
 	}
 	return sum, nil

@@ -12,7 +12,8 @@ import (
 	"sync"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -41,19 +42,20 @@ func NewUncertain(m *gpr.Model) (*Uncertain, error) {
 // quasi-random points, which give two or three digits.
 func (u *Uncertain) PredictAt(ctx context.Context, mean, variance []float64) (gpr.Prediction, error) {
 	_, columns := u.model.Dims()
-	if err := cmp.Or(ctx.Err(), infer.CheckPoints(mat.FromSlice(1, len(mean), mean), columns)); err != nil {
-		return gpr.Prediction{}, err
+	if err := cmp.Or(par.Err(ctx), check.Matrix("x", mat.FromSlice(1, len(mean), mean), columns)); err != nil {
+		return gpr.Prediction{}, check.From("nested", err)
 	}
 	if len(variance) != columns {
 		return gpr.Prediction{}, fmt.Errorf("nested: there are %d variances, but the model has %d columns", len(variance), columns)
 	}
-	if c := slices.IndexFunc(variance, func(v float64) bool { return v < 0 || !infer.Finite(v) }); c >= 0 {
+	if c := slices.IndexFunc(variance, func(v float64) bool { return v < 0 || !check.Finite(v) }); c >= 0 {
 		return gpr.Prediction{}, fmt.Errorf("nested: the variance of column %d is %v", c, variance[c])
 	}
 	input := gaussian{mean: mean}
 	for c, v := range variance {
 		if v > 0 {
-			input.columns, input.deviations = append(input.columns, c), append(input.deviations, math.Sqrt(v))
+			input.columns = append(input.columns, c)
+			input.deviations = append(input.deviations, math.Sqrt(v))
 		}
 	}
 	if len(input.columns) == 0 {

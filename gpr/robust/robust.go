@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
 )
@@ -38,20 +39,21 @@ func (m *Model) Outliers() []int { return slices.Clone(m.outliers) }
 // rows. It takes the same options; WithPointNoise has a variance for every row.
 // If ctx is cancelled, Fit returns its error.
 func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...gpr.Option) (*Model, error) {
-	set, err := option.Collect("robust.Fit", opts, option.Resources, option.Modelling, option.Learning, []string{"WithNoiseVariance", "WithWarmStart"})
+	set, err := option.Collect(opts, option.Fitting)
 	if err != nil {
-		return nil, err
+		return nil, check.From("robust.Fit", err)
 	}
 	plain, err := gpr.Fit(ctx, x, y, opts...)
 	if err != nil {
 		return nil, err
 	}
 	n, cols := x.Dims()
-	least := max(n/2+1, cols+6) // a fit needs rows to spare, beyond its cols+3 parameters, to judge others
+	parameters := cols + 3 // with the mean, the variance and the noise
+	least := max(n/2+1, parameters+spareRows)
 	if n <= least {
 		return &Model{model: plain}, nil
 	}
-	d := data{x: x, y: y, opts: opts, set: set, least: least}
+	d := trimmer{x: x, y: y, opts: opts, set: set, least: least}
 	path, err := d.trim(ctx, plain)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
 )
@@ -18,12 +19,14 @@ const (
 	// freedom sets the tails that sound rows may have, as those of Student's t.
 	// Real errors are not quite Gaussian, and a Gaussian test eats into them.
 	freedom = 10
-	// rounds caps the refits of one call of settle. Two to four are usual.
+	// rounds caps the refits of one call of keepPlausible. Two to four are usual.
 	rounds = 10
+	// spareRows, beyond its parameters, are what a fit needs to judge other rows.
+	spareRows = 3
 )
 
-// data is what Fit was given.
-type data struct {
+// A trimmer holds what Fit was given.
+type trimmer struct {
 	x     *mat.Dense
 	y     []float64
 	opts  []gpr.Option
@@ -43,13 +46,13 @@ type subset struct {
 // trim returns the subsets that might be the answer. The last is the favourite:
 // what is left of all the rows after dropping the implausible ones. That stalls
 // when there are enough to pass for noise, so the others come from trimming on to
-// a half, and settling again from there.
-func (d *data) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
+// a half, and keeping the plausible ones from there.
+func (d *trimmer) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
 	s, err := d.judge(plain, d.aside(nil))
 	if err != nil {
 		return nil, err
 	}
-	down, err := d.settle(ctx, s, 1)
+	down, err := d.keepPlausible(ctx, s, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +60,8 @@ func (d *data) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
 	s = down[len(down)-1]
 	n := len(d.y)
 	for _, count := range []int{5 * n / 6, 2 * n / 3, n / 2, n / 2} {
-		if count = max(count, d.least); count <= len(s.kept) {
+		count = max(count, d.least)
+		if count <= len(s.kept) {
 			if s, err = d.keep(ctx, s, count); err != nil {
 				return nil, err
 			}
@@ -67,16 +71,16 @@ func (d *data) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
 	if d.set.Noise == nil {
 		inflation = consistency(float64(len(s.kept)) / float64(n))
 	}
-	up, err := d.settle(ctx, s, inflation)
+	up, err := d.keepPlausible(ctx, s, inflation)
 	return append(up, down...), err
 }
 
-// settle keeps the plausible rows and refits, until they repeat, and returns each
+// keepPlausible keeps the plausible rows and refits, until they repeat, and returns each
 // subset on the way. The variances of s are too small by the factor inflation.
 //
 // The test is Benjamini and Hochberg's: drop the k worst rows, for the largest k
 // at which each has a tail probability under falseShare·k/n.
-func (d *data) settle(ctx context.Context, s *subset, inflation float64) (path []*subset, err error) {
+func (d *trimmer) keepPlausible(ctx context.Context, s *subset, inflation float64) (path []*subset, err error) {
 	n := len(d.y)
 	for range rounds {
 		count := d.least
@@ -89,7 +93,8 @@ func (d *data) settle(ctx context.Context, s *subset, inflation float64) (path [
 		if slices.ContainsFunc(path, func(seen *subset) bool { return slices.Equal(seen.kept, s.kept) }) {
 			break
 		}
-		path, inflation = append(path, s), 1
+		path = append(path, s)
+		inflation = 1
 	}
 	return path, nil
 }
@@ -113,7 +118,7 @@ func consistency(share float64) float64 {
 }
 
 // keep returns the subset of the count rows that s predicts best.
-func (d *data) keep(ctx context.Context, s *subset, count int) (*subset, error) {
+func (d *trimmer) keep(ctx context.Context, s *subset, count int) (*subset, error) {
 	kept := slices.Sorted(slices.Values(s.ranked[:count]))
 	if slices.Equal(kept, s.kept) {
 		return s, nil
@@ -130,22 +135,22 @@ func (d *data) keep(ctx context.Context, s *subset, count int) (*subset, error) 
 
 // fit starts afresh each time: a fit that took gross outliers for noise is a
 // start from which the signal is not found.
-func (d *data) fit(ctx context.Context, kept []int) (*gpr.Model, error) {
+func (d *trimmer) fit(ctx context.Context, kept []int) (*gpr.Model, error) {
 	opts := slices.Clip(d.opts)
 	if d.set.PointNoise != nil {
-		opts = append(opts, gpr.WithPointNoise(pick(d.set.PointNoise, kept)))
+		opts = append(opts, gpr.WithPointNoise(data.Pick(d.set.PointNoise, kept)))
 	}
-	return gpr.Fit(ctx, d.inputs(kept), pick(d.y, kept), opts...)
+	return gpr.Fit(ctx, data.Gather(d.x, kept), data.Pick(d.y, kept), opts...)
 }
 
 // judge scores every row by a model of the kept ones.
-func (d *data) judge(model *gpr.Model, kept []int) (*subset, error) {
+func (d *trimmer) judge(model *gpr.Model, kept []int) (*subset, error) {
 	inside, err := model.LeaveOneOut()
 	if err != nil {
 		return nil, err
 	}
 	aside := d.aside(kept)
-	outside, err := model.Predict(d.inputs(aside))
+	outside, err := model.Predict(data.Gather(d.x, aside))
 	if err != nil {
 		return nil, err
 	}
@@ -159,35 +164,19 @@ func (d *data) judge(model *gpr.Model, kept []int) (*subset, error) {
 	for j, p := range append(inside, outside...) {
 		row := s.ranked[j]
 		miss := math.Abs(d.y[row] - p.Mean)
-		s.misses[row], s.scores[row] = miss, miss*miss/max(p.Variance+p.NoiseVariance, math.SmallestNonzeroFloat64)
+		s.misses[row] = miss
+		s.scores[row] = miss * miss / max(p.Variance+p.NoiseVariance, math.SmallestNonzeroFloat64)
 	}
 	slices.SortStableFunc(s.ranked, func(a, b int) int { return cmp.Compare(s.scores[a], s.scores[b]) })
 	return s, nil
 }
 
 // aside returns the rows that are not kept.
-func (d *data) aside(kept []int) (rows []int) {
+func (d *trimmer) aside(kept []int) (rows []int) {
 	for i := range d.y {
 		if _, found := slices.BinarySearch(kept, i); !found {
 			rows = append(rows, i)
 		}
 	}
 	return rows
-}
-
-func (d *data) inputs(rows []int) *mat.Dense {
-	_, cols := d.x.Dims()
-	x := mat.New(len(rows), cols)
-	for i, row := range rows {
-		copy(x.Row(i), d.x.Row(row))
-	}
-	return x
-}
-
-func pick(values []float64, rows []int) []float64 {
-	picked := make([]float64, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }

@@ -3,7 +3,9 @@ package par
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -16,15 +18,23 @@ const flopsPerWorker = 2.5e6
 // Workers returns how many goroutines should share work of this size. A
 // positive limit caps it.
 func Workers(limit int, flops float64) int {
-	if flops *= simd.Slowdown(); flops < 2*flopsPerWorker {
+	flops *= simd.Slowdown()
+	if flops < 2*flopsPerWorker {
 		return 1
 	}
-	if limit < 1 && Observer != nil {
-		limit = runtime.GOMAXPROCS(0)
-	} else if limit < 1 {
+	if limit < 1 {
 		limit = runtime.NumCPU() // more would wait on threads that are not running
 	}
 	return int(min(float64(min(limit, runtime.GOMAXPROCS(0))), flops/flopsPerWorker))
+}
+
+// A Blocking overrides how a factor's work is cut up. A zero keeps the usual size,
+// which is also the largest.
+type Blocking struct {
+	Depth   int // tiles in a slice of the columns
+	Groups  int // of panels, in a block of the rows
+	Run     int // panels of a vector that are solved together
+	Workers int // however little work there is
 }
 
 // Parts returns into how many parts to cut n things, so that none has more than
@@ -39,13 +49,22 @@ func Share(n, parts, i int) (from, to int) {
 	return at(i), at(i + 1)
 }
 
+// Err is ctx.Err for a loop that may never block. WebAssembly has one thread and no
+// preemption, so there a deadline's timer runs only if the loop gives way.
+func Err(ctx context.Context) error {
+	if runtime.GOARCH == "wasm" && ctx.Done() != nil {
+		runtime.Gosched()
+	}
+	return ctx.Err()
+}
+
 // For runs tasks 0 to n-1 on a new Team.
 func For(ctx context.Context, workers, n int, task func(i int)) error {
 	if workers > 1 && n > 1 {
 		return new(Team).Run(ctx, workers, n, task)
 	}
 	for i := range n {
-		if err := ctx.Err(); err != nil {
+		if err := Err(ctx); err != nil {
 			return err
 		}
 		task(i)
@@ -63,60 +82,83 @@ type Team struct {
 	mu       sync.Mutex
 	progress sync.Cond
 	err      error
-	panicked any
+	panicked *Panic
 }
 
-// Run starts tasks 0 to n-1 in order, on this many goroutines,
-// and returns when all have ended. It starts no more once ctx is
-// cancelled or a task calls Stop, and returns the reason. A task's panic comes
-// back on the caller's goroutine.
+// Run starts tasks 0 to n-1 in order, on this many goroutines, and returns when
+// all have ended. It starts no more once ctx is cancelled or a task calls Stop,
+// and returns the reason. One worker is the caller's own goroutine.
+//
+// A task that panics on another is run again on the caller's, so that the panic arises
+// there with its own value and stack. If it does not recur, Run panics with a *Panic.
 func (t *Team) Run(ctx context.Context, workers, n int, task func(i int)) error {
 	t.progress.L = &t.mu
-	if Observer != nil && workers > 1 {
-		Observer.Run(workers, n, task)
+	workers = min(workers, n)
+	if workers <= 1 {
+		t.work(ctx, n, task)
 		return t.err
 	}
-	work := func() {
-		defer t.workers.Done()
-		defer func() {
-			if p := recover(); p != nil {
-				t.stop(nil, p)
-			}
-		}()
-		for !t.stopped.Load() {
-			i := t.next.Add(1) - 1
-			if i >= int64(n) {
-				return
-			}
-			if err := ctx.Err(); err != nil {
-				t.Stop(err)
-				return
-			}
-			task(int(i))
-		}
+	// The caller only waits. Were it to work, the last goroutine started would
+	// be held back for its thread, and others would sleep before taking it.
+	guarded := func(i int) {
+		defer t.catch(i)
+		task(i)
 	}
-	workers = max(1, min(workers, n))
 	t.workers.Add(workers)
-	if workers == 1 {
-		work()
-	} else {
-		// The caller only waits. Were it to work, the last goroutine started would
-		// be held back for its thread, and others would sleep before taking it.
-		for range workers {
-			go work()
-		}
+	for range workers {
+		go func() {
+			defer t.workers.Done()
+			t.work(ctx, n, guarded)
+		}()
 	}
 	t.workers.Wait()
 	if t.panicked != nil {
+		task(t.panicked.task)
 		panic(t.panicked)
 	}
 	return t.err
 }
 
+func (t *Team) work(ctx context.Context, n int, task func(i int)) {
+	for !t.stopped.Load() {
+		i := t.next.Add(1) - 1
+		if i >= int64(n) {
+			return
+		}
+		if err := Err(ctx); err != nil {
+			t.Stop(err)
+			return
+		}
+		task(int(i))
+	}
+}
+
+// A Panic carries a panic, with the stack where it arose, to another goroutine.
+type Panic struct {
+	Value any
+	Stack []byte
+	task  int
+}
+
+func (p *Panic) Error() string { return fmt.Sprintf("%v\n\n%s", p.Value, p.Stack) }
+
+// Unwrap returns the panic's value, if that is an error.
+func (p *Panic) Unwrap() error {
+	err, _ := p.Value.(error)
+	return err
+}
+
+// catch ends the run if a task is panicking.
+func (t *Team) catch(task int) {
+	if value := recover(); value != nil {
+		t.stop(nil, &Panic{value, debug.Stack(), task})
+	}
+}
+
 // Stop ends the run early. The first reason given is the one that Run returns.
 func (t *Team) Stop(reason error) { t.stop(reason, nil) }
 
-func (t *Team) stop(reason error, panicked any) {
+func (t *Team) stop(reason error, panicked *Panic) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.err == nil {
@@ -137,9 +179,6 @@ type Counter struct {
 
 // Publish raises c to value.
 func (t *Team) Publish(c *Counter, value int) {
-	if Observer != nil {
-		Observer.Publish(c, value)
-	}
 	c.value.Store(int64(value))
 	if t.sleepers.Load() > 0 {
 		t.mu.Lock()
@@ -153,9 +192,6 @@ const spins = 100_000
 
 // Await waits for c to reach value. It reports false if the run stopped first.
 func (t *Team) Await(c *Counter, value int) bool {
-	if Observer != nil {
-		Observer.Await(c, value)
-	}
 	reached := func() bool { return c.value.Load() >= int64(value) }
 	for range spins {
 		if reached() {
@@ -170,13 +206,4 @@ func (t *Team) Await(c *Counter, value int) bool {
 		t.progress.Wait()
 	}
 	return reached()
-}
-
-// Observer is nil, except in the benchmark that models more cores than there
-// are. It is given the tasks to run one by one, and is told how they depend on
-// each other.
-var Observer interface {
-	Run(workers, n int, task func(i int))
-	Publish(c *Counter, value int)
-	Await(c *Counter, value int)
 }

@@ -23,6 +23,9 @@ func Get(n int) *Buffer {
 	shift := bits.Len(uint(size)) - 4
 	class := 8*shift + size>>shift - 8
 	b, _ := pools[class].Get().(*Buffer)
+	for b == placeholder {
+		b, _ = pools[class].Get().(*Buffer)
+	}
 	if b == nil {
 		b = &Buffer{make([]float64, (size>>shift+1)<<shift), class}
 	}
@@ -30,8 +33,20 @@ func Get(n int) *Buffer {
 	return b
 }
 
+// A pool keeps the first thing that each thread gives it for that thread alone, so
+// every thread would come to own a copy of each buffer. From this size, 256 KiB, the
+// copies would rival the problem itself, so the placeholder takes that place.
+const sharedFrom = 1 << 15
+
+var placeholder = new(Buffer)
+
 // Release gives b back.
-func (b *Buffer) Release() { pools[b.class].Put(b) }
+func (b *Buffer) Release() {
+	if cap(b.Data) >= sharedFrom {
+		pools[b.class].Put(placeholder)
+	}
+	pools[b.class].Put(b)
+}
 
 // Split cuts data into len(parts) equal parts, and returns them.
 func Split(parts [][]float64, data []float64) [][]float64 {

@@ -14,8 +14,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/krige-go/krige/gpr/internal/check"
 )
 
 const overview = `Krige learns a Gaussian process from a table, and predicts with honest error bars.
@@ -59,7 +60,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	note(inFlags(err))
+	note(inFlags(err).Error())
 	if errors.As(err, new(usageError)) {
 		os.Exit(2)
 	}
@@ -118,16 +119,14 @@ func parseAnywhere(flags *flag.FlagSet, args []string) (files []string, err erro
 	}
 }
 
-var (
-	libraryPrefix = regexp.MustCompile(`\bgpr(\.\w+)?: `)
-	optionFlags   = strings.NewReplacer(
-		"WithSolver(Sparse(m))", "-solver sparse", "WithSolver(Iterative())", "-solver iterative",
-		"WithSolver(StateSpace())", "-solver statespace", "WithSolver(Dense())", "-solver dense",
-		"WithSolver", "-solver", "WithMemoryLimit", "-memory", "WithKernel", "-kernel",
-	)
-)
-
-// inFlags returns the text of an error, with flags in place of the library's options.
-func inFlags(err error) string {
-	return optionFlags.Replace(libraryPrefix.ReplaceAllString(err.Error(), ""))
+// inFlags restates an error of the library for someone who has only the command.
+func inFlags(err error) error {
+	var memory *check.MemoryError
+	if errors.As(err, &memory) {
+		return fmt.Errorf("%s: use -solver sparse, or raise it with -memory", memory.Excess())
+	}
+	if call, ok := err.(*check.CallError); ok {
+		return call.Cause
+	}
+	return err
 }

@@ -27,10 +27,15 @@ func newModel(m *gpr.Model, schema table.Schema, opts []gpr.Option) (*model, err
 func loadModel(path string, opts []gpr.Option) (*model, error) {
 	status.set("loading")
 	m := &model{opts: opts}
-	if err := read(path, func(in io.Reader) (err error) { m.Model, err = gpr.Load(in, opts...); return err }); err != nil {
+	err := read(path, func(in io.Reader) (err error) {
+		m.Model, err = gpr.Load(in, opts...)
+		return inFlags(err)
+	})
+	if err != nil {
 		return nil, err
 	}
-	if _, width := m.Dims(); json.Unmarshal(m.Metadata(), &m.Schema) != nil || !m.Valid(width) {
+	_, width := m.Dims()
+	if json.Unmarshal(m.Metadata(), &m.Schema) != nil || !m.Valid(width) {
 		m.Schema = table.Plain(width)
 	}
 	return m, nil
@@ -68,7 +73,8 @@ func (m *model) shares() []float64 {
 	relevance, shares := m.Report().Relevance, make([]float64, len(m.Inputs))
 	for k, c := range m.Inputs {
 		for range min(c.Width(), len(relevance)) {
-			shares[k], relevance = shares[k]+relevance[0], relevance[1:]
+			shares[k] += relevance[0]
+			relevance = relevance[1:]
 		}
 	}
 	return shares

@@ -150,7 +150,7 @@ func (m *model) writePredictions(w io.Writer, rows table.Source, level float64) 
 		if missing += n - points; points > 0 {
 			var err error
 			if predictions, err = m.Predict(mat.FromSlice(points, width, x[:points*width])); err != nil {
-				return fmt.Errorf("in rows %d to %d: %w", total+1, total+n, err)
+				return fmt.Errorf("in rows %d to %d: %w", total+1, total+n, inFlags(err))
 			}
 		}
 		if total == 0 {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
-	"github.com/krige-go/krige/mat"
+	"github.com/krige-go/krige/gpr/internal/data"
 )
 
 const showHelp = `Usage: krige show MODEL [flags]
@@ -51,34 +50,27 @@ type trial struct {
 // leaveOut tests the model on each row in turn, or where the solver cannot do
 // that, on a sample of them together.
 func (m *model) leaveOut() (trial, error) {
-	const sample = 96 // two of the iterative solver's blocks
+	const sample, foldShare = 96, 5 // two of the iterative solver's blocks, but one row in five at most
 	x, y := m.Data()
 	each, err := m.LeaveOneOut()
-	if report := m.Report(); err == nil || report.Solver != "iterative" || report.WarpWidth != 0 || len(y) < 10 {
+	if !errors.Is(err, errors.ErrUnsupported) || m.Report().WarpWidth != 0 || len(y) < 2*foldShare {
 		return trial{"Leaving out each row in turn", each, y}, err
 	}
-	order, n := rand.New(rand.NewPCG(1, 1)).Perm(len(y)), min(sample, len(y)/5)
-	take := func(rows []int) (*mat.Dense, []float64) {
-		inputs, targets := mat.New(len(rows), m.Width()), make([]float64, len(rows))
-		for i, row := range rows {
-			copy(inputs.Row(i), x.Row(row))
-			targets[i] = y[row]
-		}
-		return inputs, targets
-	}
-	keptX, keptY := take(order[n:])
-	opts := append(slices.Clip(m.opts), gpr.WithSolver(gpr.Iterative()), gpr.WithMean(gpr.ConstantMean()))
-	rest, err := gpr.New(keptX, keptY, m.Kernel(), m.NoiseVariance(), opts...)
+	solver, err := parseSolver(m.Report().Solver)
 	if err != nil {
 		return trial{}, err
 	}
-	leftX, leftY := take(order[:n])
-	predictions, err := rest.Predict(leftX)
-	return trial{fmt.Sprintf("Leaving out %d rows", n), predictions, leftY}, err
+	order := rand.New(rand.NewPCG(1, 1)).Perm(len(y))
+	n := min(sample, len(y)/foldShare)
+	left, kept := order[:n], order[n:]
+	opts := append(slices.Clip(m.opts), solver, gpr.WithMean(gpr.ConstantMean()))
+	rest, err := gpr.New(data.Gather(x, kept), data.Pick(y, kept), m.Kernel(), m.NoiseVariance(), opts...)
+	if err != nil {
+		return trial{}, err
+	}
+	predictions, err := rest.Predict(data.Gather(x, left))
+	return trial{fmt.Sprintf("Leaving out %d rows", n), predictions, data.Pick(y, left)}, err
 }
-
-// relevanceLine is the library's, by encoded column. The table of inputs replaces it.
-var relevanceLine = regexp.MustCompile(`\nrelevance .*`)
 
 // present describes the model, and draws it if picture names a file.
 func (m *model) present(w io.Writer, picture string) error {
@@ -90,9 +82,10 @@ func (m *model) present(w io.Writer, picture string) error {
 	}
 	verdict := fmt.Sprintf("%s: RMSE %.4g, %.0f%% inside the 95%% interval, mean log density %.3f", t.how, scores.RMSE, 100*scores.Coverage, scores.LogDensity)
 	if err != nil {
-		verdict, t = "No rows could be left out: "+inFlags(err), trial{}
+		verdict = "No rows could be left out: " + inFlags(err).Error()
+		t = trial{}
 	}
-	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s\n", m.Target, m.describeInputs(), relevanceLine.ReplaceAllString(m.String(), ""), verdict)
+	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s\n", m.Target, m.describeInputs(), m.Model, verdict)
 	status.set("")
 	if _, err := io.WriteString(w, text); err != nil || picture == "" {
 		return err

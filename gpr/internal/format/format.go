@@ -12,6 +12,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/check"
 )
 
 // Version is the newest that Read understands. A reader skips the sections that
@@ -70,11 +72,15 @@ func (f File) Write(w io.Writer, kind string) error {
 	out := make([]byte, headerSize, size)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if len(f[name]) > 0 {
-			out = appendField(appendField(out, []byte(name)), f[name])
+			out = appendField(out, []byte(name))
+			out = appendField(out, f[name])
 		}
 	}
 	body := out[headerSize:]
-	seal(order.AppendUint64(order.AppendUint32(append(out[:0], magic...), Version), uint64(len(body))), 0)
+	header := append(out[:0], magic...)
+	header = order.AppendUint32(header, Version)
+	header = order.AppendUint64(header, uint64(len(body)))
+	seal(header, 0)
 	_, err := w.Write(seal(out, headerSize))
 	return err
 }
@@ -107,8 +113,10 @@ func Read(r io.Reader, kind string, limit int64) (File, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
 	}
+	limit = min(limit, math.MaxInt/4) // it is held twice, as bytes and as numbers, beside the garbage
 	header, err := take(r, headerSize)
-	switch start := min(len(header), len(magic)); {
+	start := min(len(header), len(magic))
+	switch {
 	case string(header[:start]) != magic[:start]:
 		return nil, errors.New("the file is not a krige model, or its start is damaged")
 	case err != nil:
@@ -122,8 +130,8 @@ func Read(r io.Reader, kind string, limit int64) (File, error) {
 		return nil, Damaged("its version is 0")
 	case version > Version:
 		return nil, fmt.Errorf("the file has format version %d, which is newer than this library's %d: update krige", version, Version)
-	case size > uint64(min(limit, math.MaxInt/4)):
-		return nil, fmt.Errorf("the file holds %d bytes, over the limit of %d: raise it with WithMemoryLimit", size, min(limit, math.MaxInt/4))
+	case size > uint64(limit):
+		return nil, &check.MemoryError{Things: "the file's contents", Need: float64(size), Limit: float64(limit), Advice: "nothing over the limit is read, so save a smaller model"}
 	}
 	body, err := take(r, int64(size)+4)
 	if err != nil {

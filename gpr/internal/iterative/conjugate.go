@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/internal/simd"
 )
 
 // maxSteps bounds a solve. Tens are usual.
 const maxSteps = 2000
 
-// A run is the course of conjugate gradients on one column b.
-type run struct {
+// A course is the progress of conjugate gradients on one vector b.
+type course struct {
 	size, residual float64   // Σ v²/noise, for v = b and v = b - Ky·x
 	energy         float64   // bᵀx, which rises to bᵀKy⁻¹b
 	steps          []float64 // the step lengths
@@ -22,103 +22,121 @@ type run struct {
 	done           bool
 }
 
-// solve returns Ky⁻¹·b, by preconditioned conjugate gradients on all columns at
-// once. It leaves the residuals in b. A column stops once enough says so.
-func (s *posterior) solve(ctx context.Context, b vectors, enough func(column int, r *run) bool) (vectors, []run, error) {
+// conjugate returns Ky⁻¹ times each row of b, by preconditioned conjugate gradients on
+// all at once. It leaves the residuals in b. A vector stops once enough says so.
+func (s *posterior) conjugate(ctx context.Context, b panel.Matrix, enough func(vector int, r *course) bool) (panel.Matrix, []course, error) {
 	n, count := s.Rows(), len(b)*width
-	x, direction, work, runs := newVectors(n, count), newVectors(n, count), newVectors(n, count), make([]run, count)
-	workers := par.Workers(s.Workers, float64(n)*float64(count*neighbours)*16)
+	x, direction, work := panel.New(count, n), panel.New(count, n), panel.New(count, n)
+	courses := make([]course, count)
+	of := func(p int) []course { return courses[p*width:][:width] }
+	const entryFlops = 16 // of the preconditioner, which is used twice and waits on memory
+	workers := par.Workers(s.Workers, entryFlops*float64(n)*float64(count*neighbours))
 	for step := 0; ; step++ {
 		var active []int // panels
-		var out, in vectors
+		var out, in panel.Matrix
 		for p := range b {
 			wanted := false
 			for lane, residual := range s.weighed(b[p]) {
-				r := &runs[p*width+lane]
-				if r.residual = residual; step == 0 {
+				r := &of(p)[lane]
+				r.residual = residual
+				if step == 0 {
 					r.size = residual
 				}
 				r.done = r.done || residual == 0 || enough(p*width+lane, r)
 				wanted = wanted || !r.done
 				if !r.done && step == maxSteps {
-					return nil, nil, fmt.Errorf("gpr: the iterative solver did not converge: after %d steps its residual is %.2g of the start; add noise, or use another solver",
+					return nil, nil, fmt.Errorf("the iterative solver did not converge: after %d steps its residual is %.2g of the start; add noise, or use another solver",
 						step, math.Sqrt(r.residual/r.size))
 				}
 			}
 			if wanted {
-				active, out, in = append(active, p), append(out, work[p]), append(in, direction[p])
+				active = append(active, p)
+				out, in = append(out, work[p]), append(in, direction[p])
 			}
 		}
 		if active == nil {
-			return x, runs, nil
+			return x, courses, nil
 		}
-		if err := par.For(ctx, workers, len(active), func(i int) {
+		err := par.For(ctx, workers, len(active), func(i int) {
 			p := active[i]
-			s.preconditioner.solve(work[p], b[p])
-			var norms, keep simd.Lanes
-			simd.AddDots(&norms, work[p], b[p])
-			for lane, norm := range norms {
-				if r := &runs[p*width+lane]; !r.done {
-					if r.norms = append(r.norms, norm); step > 0 {
-						keep[lane] = norm / r.norms[step-1]
-					}
-				}
-			}
-			addLanes(work[p], direction[p], &keep)
-			copy(direction[p], work[p])
-			clear(work[p])
-		}); err != nil {
+			s.turn(of(p), direction[p], b[p], work[p])
+		})
+		if err != nil {
 			return nil, nil, err
 		}
 		if err := subProduct(ctx, &s.Problem, out, in); err != nil {
 			return nil, nil, err
 		}
 		for _, p := range active {
-			var curvatures, lengths simd.Lanes
-			simd.AddDots(&curvatures, work[p], direction[p])
-			for lane, negated := range curvatures {
-				r := &runs[p*width+lane]
-				if r.done {
-					continue
-				}
-				if lengths[lane] = -r.norms[step] / negated; !infer.Finite(lengths[lane]) {
-					return nil, nil, fmt.Errorf("gpr: the iterative solve is %w: the kernel or y overflows or is NaN", infer.ErrNotFinite)
-				} else if lengths[lane] <= 0 {
-					return nil, nil, fmt.Errorf("gpr: %w in the iterative solver", infer.ErrSingular)
-				}
-				r.steps, r.energy = append(r.steps, lengths[lane]), r.energy+lengths[lane]*r.norms[step]
+			lengths, err := stepLengths(of(p), panel.Dots(work[p], direction[p]))
+			if err != nil {
+				return nil, nil, err
 			}
-			addLanes(x[p], direction[p], &lengths)
-			addLanes(b[p], work[p], &lengths)
+			panel.AddScaled(x[p], direction[p], &lengths)
+			panel.AddScaled(b[p], work[p], &lengths)
 		}
 	}
 }
 
-// weighed returns Σ v²/noise for each column of a panel.
-func (s *posterior) weighed(panel []float64) (sums simd.Lanes) {
+// turn gives a panel its next directions, and leaves work clear.
+func (s *posterior) turn(courses []course, direction, residuals, work []float64) {
+	s.preconditioner.solve(work, residuals)
+	var keep panel.Lanes // of the last direction
+	for lane, norm := range panel.Dots(work, residuals) {
+		r := &courses[lane]
+		if r.done {
+			continue
+		}
+		if len(r.norms) > 0 {
+			keep[lane] = norm / r.norms[len(r.norms)-1]
+		}
+		r.norms = append(r.norms, norm)
+	}
+	panel.AddScaled(work, direction, &keep)
+	copy(direction, work)
+	clear(work)
+}
+
+// stepLengths returns and records how far to go along each direction d, given -dᵀKy·d.
+func stepLengths(courses []course, negatedCurvatures panel.Lanes) (lengths panel.Lanes, err error) {
+	for lane, negated := range negatedCurvatures {
+		r := &courses[lane]
+		if r.done {
+			continue
+		}
+		norm := r.norms[len(r.norms)-1]
+		length := -norm / negated
+		if !check.Finite(length) {
+			return lengths, fmt.Errorf("the iterative solve is %w: the kernel or y overflows or is NaN", check.ErrNotFinite)
+		}
+		if length <= 0 {
+			return lengths, fmt.Errorf("%w in the iterative solver", check.ErrSingular)
+		}
+		lengths[lane] = length
+		r.steps = append(r.steps, length)
+		r.energy += length * norm
+	}
+	return lengths, nil
+}
+
+// weighed returns Σ v²/noise for each vector of a panel.
+func (s *posterior) weighed(vectors []float64) (sums panel.Lanes) {
 	for i := range s.Rows() {
 		precision := 1 / s.NoiseAt(i)
-		for lane, v := range (*simd.Lanes)(panel[i*width:]) {
+		for lane, v := range (*panel.Lanes)(vectors[i*width:]) {
 			sums[lane] += v * precision * v
 		}
 	}
 	return sums
 }
 
-// addLanes adds to each column of the panel dst its factor times that column of v.
-func addLanes(dst, v []float64, factors *simd.Lanes) {
-	for i, x := range v {
-		dst[i] += factors[i%width] * x
-	}
-}
-
-// logForm returns zᵀlog(P^-½·Ky·P^-½)·z for the run's whitened start z, by Lanczos
-// quadrature. With T for the run's tridiagonal matrix that is |z|²·log(T)₁₁, and
+// logForm returns zᵀlog(P^-½·Ky·P^-½)·z for the course's whitened start z, by Lanczos
+// quadrature. With T for the course's tridiagonal matrix that is |z|²·log(T)₁₁, and
 // log T = ∫ 1/(1+t) - (T+t)⁻¹ dt, which the trapezoid rule in log t gets to rounding.
-func (r *run) logForm() float64 {
-	const step = 0.5
+func (r *course) logForm() float64 {
+	const step, reach = 0.5, 50.0 // in log t: the integrand falls as exp(-|log t|)
 	sum := 0.0
-	for u := -50.0; u < 50; u += step {
+	for u := -reach; u < reach; u += step {
 		t, tail := math.Exp(u), 0.0 // a continued fraction gives (T+t)⁻¹₁₁
 		for j := len(r.steps) - 1; j > 0; j-- {
 			link := r.norms[j] / r.norms[j-1] / r.steps[j-1]

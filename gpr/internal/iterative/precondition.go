@@ -7,10 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/dense"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -23,12 +24,10 @@ const neighbours = 255
 // are most correlated with it, and last the point itself.
 type pattern [][]int32
 
-func newPattern(ctx context.Context, p *infer.Problem) (pattern, error) {
-	n, cols := p.X.Dims()
-	order, x := rand.New(rand.NewPCG(1, 1)).Perm(n), mat.New(n, cols)
-	for i, from := range order {
-		copy(x.Row(i), p.X.Row(from))
-	}
+func newPattern(ctx context.Context, p *solve.Problem) (pattern, error) {
+	n := p.Rows()
+	order := rand.New(rand.NewPCG(1, 1)).Perm(n)
+	x := data.Gather(p.X, order)
 	scale := kernel.Diagonal(nil, p.Kernel, x)
 	for i, v := range scale {
 		scale[i] = 1 / math.Sqrt(v+p.NoiseAt(order[i]))
@@ -42,23 +41,25 @@ func newPattern(ctx context.Context, p *infer.Problem) (pattern, error) {
 		return c[:min(len(c), neighbours)]
 	}
 	rows := make(pattern, n)
-	workers := par.Workers(p.Workers, infer.KernelFlops*float64(n)*float64(n))
-	return rows, par.For(ctx, workers, simd.Panels(n), func(task int) {
-		first := task * width
-		count := min(width, n-first)
+	workers := par.Workers(p.Workers, solve.KernelFlops*float64(n)*float64(n))
+	err := par.For(ctx, workers, panel.Count(n), func(task int) {
+		first, count := panel.Span(task, n)
 		var found [width][]candidate
-		var least simd.Lanes // that could still be among the best
+		var least panel.Lanes // that could still be among the best
 		block := mat.New(side, width)
 		for j := 0; j < first+count; j += side {
 			size := min(side, first+count-j)
-			kernel.Matrix(block.View(0, 0, size, count), p.Kernel, x.View(j, 0, size, cols), x.View(first, 0, count, cols))
+			kernel.Matrix(block.View(0, 0, size, count), p.Kernel, data.Slice(x, j, size), data.Slice(x, first, count))
 			for i := j; i < j+size; i++ {
 				for r, v := range block.Row(i - j)[:count] {
-					if score := math.Abs(v) * scale[i]; score > least[r] && i < first+r {
-						if found[r] = append(found[r], candidate{score, i}); len(found[r]) == 2*neighbours {
-							found[r] = best(found[r])
-							least[r] = found[r][neighbours-1].score
-						}
+					score := math.Abs(v) * scale[i]
+					if !(score > least[r] && i < first+r) {
+						continue
+					}
+					found[r] = append(found[r], candidate{score, i})
+					if len(found[r]) == 2*neighbours {
+						found[r] = best(found[r])
+						least[r] = found[r][neighbours-1].score
 					}
 				}
 			}
@@ -71,6 +72,10 @@ func newPattern(ctx context.Context, p *infer.Problem) (pattern, error) {
 			rows[first+r] = append(row, int32(order[first+r]))
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
 }
 
 // A preconditioner is Vecchia's approximation P of Ky. Its inverse is GᵀG, where
@@ -80,28 +85,21 @@ type preconditioner struct {
 	rows    [][]float64 // G's entries
 }
 
-func newPreconditioner(ctx context.Context, p *infer.Problem, shape pattern) (*preconditioner, error) {
-	const batch = 64
-	n, cols := p.X.Dims()
-	g, errs := &preconditioner{shape, make([][]float64, n)}, make([]error, (n+batch-1)/batch)
-	workers := par.Workers(p.Workers, infer.KernelFlops*float64(n)*float64(neighbours*neighbours))
+func newPreconditioner(ctx context.Context, p *solve.Problem, shape pattern) (*preconditioner, error) {
+	const taskRows = 64
+	n := p.Rows()
+	g := &preconditioner{shape, make([][]float64, n)}
+	errs := make([]error, (n+taskRows-1)/taskRows)
+	workers := par.Workers(p.Workers, solve.KernelFlops*float64(n)*float64(neighbours*neighbours))
 	err := par.For(ctx, workers, len(errs), func(task int) {
-		f, x, noise := chol.New(chol.WithWorkers(1)), mat.New(neighbours+1, cols), make([]float64, neighbours+1)
-		for i := task * batch; i < min((task+1)*batch, n) && errs[task] == nil; i++ {
-			for j, point := range shape[i] {
-				copy(x.Row(j), p.X.Row(int(point)))
-				noise[j] = p.NoiseAt(int(point))
+		local := dense.NewLocal(p, neighbours+1)
+		for i := task * taskRows; i < min((task+1)*taskRows, n); i++ {
+			if errs[task] = local.Factorize(ctx, shape[i]); errs[task] != nil {
+				return
 			}
-			size := len(shape[i])
-			err := infer.Factorize(ctx, f, &infer.Problem{X: x.View(0, 0, size, cols), Kernel: p.Kernel, PointNoise: noise})
-			if pivot, ok := err.(*infer.RowError); ok {
-				pivot.Row = int(shape[i][pivot.Row])
-			}
-			if errs[task] = err; err == nil {
-				g.rows[i] = make([]float64, size)
-				g.rows[i][size-1] = 1
-				f.BackwardVec(g.rows[i], g.rows[i])
-			}
+			row := make([]float64, len(shape[i]))
+			row[len(row)-1] = 1
+			g.rows[i] = local.Factor.BackwardVec(row, row)
 		}
 	})
 	return g, cmp.Or(err, cmp.Or(errs...))
@@ -121,11 +119,11 @@ func (g *preconditioner) solve(z, r []float64) {
 		var s0, s1, s2, s3, s4, s5, s6, s7 float64
 		row := g.rows[i][:len(points)]
 		for j, point := range points {
-			w, v := row[j], (*simd.Lanes)(r[int(point)*width:])
+			w, v := row[j], (*panel.Lanes)(r[int(point)*width:])
 			s0, s1, s2, s3, s4, s5, s6, s7 = s0+w*v[0], s1+w*v[1], s2+w*v[2], s3+w*v[3], s4+w*v[4], s5+w*v[5], s6+w*v[6], s7+w*v[7]
 		}
 		for j, point := range points {
-			w, v := row[j], (*simd.Lanes)(z[int(point)*width:])
+			w, v := row[j], (*panel.Lanes)(z[int(point)*width:])
 			v[0], v[1], v[2], v[3] = v[0]+w*s0, v[1]+w*s1, v[2]+w*s2, v[3]+w*s3
 			v[4], v[5], v[6], v[7] = v[4]+w*s4, v[5]+w*s5, v[6]+w*s6, v[7]+w*s7
 		}

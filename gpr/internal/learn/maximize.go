@@ -4,134 +4,200 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/internal/lbfgs"
+	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 )
 
-// An Objective returns a log likelihood, with its gradient in the logs of all of
-// k's parameters and then of the extras. The search steps back from an error
-// that wraps infer.ErrSingular or infer.ErrNotFinite, and ends at any other.
-type Objective func(k kernel.Kernel, extras []float64) (value float64, grad []float64, err error)
+// An Objective evaluates a model. The optimiser steps back from an error that is
+// check.Numerical, and ends at any other.
+type Objective func(k kernel.Kernel, extras []float64) (Evaluation, error)
 
-// A Result is the best point that a search found.
+// An Evaluation is an objective's value. Its gradient is in the logs of all of the
+// kernel's parameters, and in the coordinates of the extras.
+type Evaluation struct {
+	LogLikelihood     float64
+	LogPrior          float64 // any beside those of the variables
+	ByParam, ByExtras []float64
+}
+
+// A Result is the best point that was found.
 type Result struct {
 	Kernel        kernel.Kernel
 	Extras        []float64
 	LogLikelihood float64
-	LogPosterior  float64 // the priors count as 0 at their peaks
+	LogPosterior  float64 // the priors count as 0 at their modes
 	AtBound       []string
 	Stop          string
 	Evaluations   int
 
-	Variables []Variable // which start at this point, for Plan.Follow
-	Memory    lbfgs.Memory
+	Variables []Variable // which start at this point, for Config.From
+	Curvature lbfgs.Memory
+
+	space *space
 }
 
-// Interrupted is the Stop of a search that an error ended.
-const Interrupted = "interrupted"
+// interrupted is the Stop of a search that an error ended.
+const interrupted = "interrupted"
 
-// An ascent is the state of Maximize.
-type ascent struct {
-	*Plan
-	set       *option.Set
-	rows      int
+// An optimizer is the state of Maximize.
+type optimizer struct {
+	Config
+	*space
 	objective Objective
+	periods   map[int][]float64 // in each column whose spectrum was needed
 
-	best    Result
-	point   []float64 // of best
-	failure error     // why the objective last failed
+	best      Result
+	bestPoint []float64
+	failure   error // why the objective last failed
 }
 
-// Maximize climbs the objective plus the priors, for data of this many rows, from
-// each start that is worth trying. With an error, it still returns the best
-// point so far, whose Kernel is nil if there is none.
-func (p *Plan) Maximize(ctx context.Context, set *option.Set, rows int, objective Objective) (Result, error) {
-	a := ascent{Plan: p, set: set, rows: rows, objective: objective}
-	a.best.LogPosterior, a.best.LogLikelihood = math.Inf(-1), math.Inf(-1)
-	err := a.climbAll(ctx)
-	if err == nil && a.poor() && p.distrust() {
-		a.best.LogPosterior = math.Inf(-1)
-		err = a.climbAll(ctx)
+// Maximize maximises the objective plus the priors, from each start that is worth
+// trying. With an error, it still returns the best point so far, whose Kernel is nil
+// if there is none.
+func Maximize(ctx context.Context, c Config, objective Objective) (Result, error) {
+	s, err := newSpace(c)
+	if err != nil {
+		return Result{}, err
 	}
-	if a.point == nil {
-		return Result{}, cmp.Or(err, a.failure, fmt.Errorf("gpr: %w", lbfgs.ErrStart))
+	o := &optimizer{Config: c, space: s, objective: objective, periods: map[int][]float64{}}
+	err = o.tryStarts(ctx)
+	if err == nil && o.poor() && o.withdrawTrust() {
+		err = o.tryStarts(ctx)
 	}
-	r := a.best
-	r.Kernel, r.Extras = p.At(a.point)
-	r.Variables = slices.Clone(p.Variables)
-	for i, v := range p.Variables {
-		if r.Variables[i].Start = a.point[i]; min(a.point[i]-v.Low, v.High-a.point[i]) < 1e-9 {
+	if o.bestPoint == nil {
+		return Result{}, cmp.Or(err, o.failure, lbfgs.ErrStart)
+	}
+	return o.result(), err
+}
+
+func (o *optimizer) result() Result {
+	const onBound = 1e-9 // the rounding of a coordinate
+	r := o.best
+	r.space = o.space
+	r.Kernel, r.Extras = o.at(o.bestPoint)
+	r.Variables = slices.Clone(o.variables)
+	for i, v := range o.variables {
+		r.Variables[i].Start = o.bestPoint[i]
+		if min(o.bestPoint[i]-v.Low, v.High-o.bestPoint[i]) < onBound {
 			r.AtBound = append(r.AtBound, v.Name)
 		}
 	}
-	return r, err
+	return r
 }
 
-func (a *ascent) poor() bool { return a.point == nil || a.best.LogLikelihood < a.Floor }
+// Widened returns the result with its variances and noise multiplied by a factor,
+// within any bounds that the caller set. That leaves the mean of the process as it is.
+func (r Result) Widened(factor float64) Result {
+	point := make([]float64, len(r.Variables))
+	for i, v := range r.Variables {
+		point[i] = v.Start
+		if v.role.kind == anatomy.Variance || v.role.kind == noiseKind {
+			point[i] += math.Log(factor)
+		}
+	}
+	r.Kernel, r.Extras = r.space.at(point)
+	return r
+}
 
-func (a *ascent) climbAll(ctx context.Context) error {
+func (o *optimizer) poor() bool {
+	return o.bestPoint == nil || o.Poor != nil && o.Poor(o.best.LogLikelihood)
+}
+
+// withdrawTrust undoes Trusted, and reports whether that changed anything.
+func (o *optimizer) withdrawTrust() (changed bool) {
+	for i, v := range o.variables {
+		changed = changed || v.Prior.second != 0
+		o.variables[i].Prior.second = 0
+	}
+	return changed
+}
+
+// tryStarts replaces any earlier result, whose priors may have been different.
+func (o *optimizer) tryStarts(ctx context.Context) error {
+	o.best.LogPosterior = math.Inf(-1)
 	var tried [][]float64
-	for start, patient := range a.starts(a.set, a.poor) {
+	for start, patient := range o.starts() {
 		if slices.ContainsFunc(tried, func(old []float64) bool { return slices.Equal(old, start) }) {
 			continue
 		}
 		tried = append(tried, start)
-		if err := a.climb(ctx, start, patient); err != nil {
+		if err := o.optimize(ctx, start, patient); err != nil {
 			return err
 		}
-		a.Memory = nil
+		o.Curvature = nil
 	}
 	return nil
 }
 
-var errBehind = errors.New("the climb is behind an earlier one")
+const (
+	// longestStep in any coordinate is a factor of 12.
+	longestStep = 2.5
+	// One start may take baseBudget evaluations, and variableBudget more for each variable.
+	baseBudget, variableBudget = 200, 10
+	// patience is how many it gets to take the lead, beside one for each variable.
+	patience = 15
+	// A later start must win by leadMargin tolerances, so that rounding never picks among equals.
+	leadMargin = 100
+	// A period's stride shifts the last cycle by this part of a turn.
+	strideTurns = 1.0 / 3
+)
 
-// climb runs L-BFGS once. Unless it is patient, it gives up when it has not soon
+var errBehind = errors.New("this start is behind an earlier one")
+
+// optimize runs L-BFGS once. Unless it is patient, it gives up when it has not soon
 // passed the best point so far.
-func (a *ascent) climb(ctx context.Context, start []float64, patient bool) error {
-	// The likelihood's curvature grows with the rows, so this tolerance settles
-	// the parameters to about the same number of digits at any size.
-	settings := lbfgs.Settings{Tolerance: 1e-6 * float64(a.rows), MaxStep: 2.5, Evaluations: 200 + 10*len(start), Memory: a.Memory}
-	if a.set.MaximumLikelihood {
-		settings.Tolerance /= 1000
-	} else if a.Rough {
-		settings.Tolerance = max(settings.Tolerance, 0.05)
+func (o *optimizer) optimize(ctx context.Context, start []float64, patient bool) error {
+	settings := lbfgs.Settings{
+		Tolerance:   o.Tolerance,
+		MaxStep:     longestStep,
+		Evaluations: baseBudget + variableBudget*len(start),
+		Memory:      o.Curvature,
 	}
-	// L-BFGS counts strides from the start. A period's stride shifts the last cycle by a third of a turn.
-	strides, point := make([]float64, len(start)), make([]float64, len(start))
-	for i, v := range a.Variables {
-		if strides[i] = 1; v.role.kind == kernel.KindPeriod {
-			strides[i] = min(1, math.Exp(start[i])/3)
+	strides := make([]float64, len(start)) // L-BFGS counts these from the start
+	for i, v := range o.variables {
+		strides[i] = 1
+		if v.role.kind == anatomy.Period {
+			strides[i] = min(1, strideTurns*math.Exp(start[i]))
 		}
-		settings.Low, settings.High = append(settings.Low, (v.Low-start[i])/strides[i]), append(settings.High, (v.High-start[i])/strides[i])
+		settings.Low = append(settings.Low, (v.Low-start[i])/strides[i])
+		settings.High = append(settings.High, (v.High-start[i])/strides[i])
 	}
-	// A later climb must win by more than chance, so that rounding never picks among equals.
-	ahead, rival, last := false, a.best.LogPosterior+100*settings.Tolerance, a.best.Evaluations+15+len(start)
-	found, err := lbfgs.Minimize(func(steps, grad []float64) (float64, error) {
-		if !patient && !ahead && a.best.Evaluations >= last {
+
+	ahead := false
+	rival := o.best.LogPosterior + leadMargin*o.Tolerance
+	deadline := o.best.Evaluations + patience + len(start)
+	point := make([]float64, len(start))
+	negated := func(steps, grad []float64) (float64, error) {
+		if !patient && !ahead && o.best.Evaluations >= deadline {
 			return 0, errBehind
 		}
 		for i, step := range steps {
 			point[i] = start[i] + step*strides[i]
 		}
-		likelihood, posterior, err := a.evaluate(ctx, point, grad)
+		likelihood, posterior, err := o.evaluate(ctx, point, grad)
 		for i, stride := range strides {
 			grad[i] *= -stride
 		}
 		if posterior > rival {
-			ahead, rival, a.point = true, posterior, slices.Clone(point)
-			a.best.LogLikelihood, a.best.LogPosterior, a.best.Stop = likelihood, posterior, Interrupted
+			ahead = true
+			rival = posterior
+			o.bestPoint = slices.Clone(point)
+			o.best.LogLikelihood, o.best.LogPosterior = likelihood, posterior
+			o.best.Stop = interrupted
 		}
 		return -posterior, err
-	}, make([]float64, len(start)), settings)
+	}
+	found, err := lbfgs.Minimize(negated, make([]float64, len(start)), settings)
 	if err == nil && ahead {
-		a.best.Stop, a.best.Memory = string(found.Stop), found.Memory
+		o.best.Stop = string(found.Stop)
+		o.best.Curvature = found.Memory
 	}
 	if err == errBehind || err == lbfgs.ErrStart {
 		return nil
@@ -141,36 +207,37 @@ func (a *ascent) climb(ctx context.Context, start []float64, patient bool) error
 
 // evaluate sets grad to the posterior's gradient. A point to step back from has
 // a posterior of -Inf.
-func (a *ascent) evaluate(ctx context.Context, point, grad []float64) (likelihood, posterior float64, err error) {
-	if err := ctx.Err(); err != nil {
+func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likelihood, posterior float64, err error) {
+	if err := par.Err(ctx); err != nil {
 		return 0, math.Inf(-1), err
 	}
-	a.best.Evaluations++
-	k, extras := a.At(point)
-	likelihood, slopes, err := a.objective(k, extras)
-	if errors.Is(err, infer.ErrSingular) || errors.Is(err, infer.ErrNotFinite) {
-		a.failure = err
+	o.best.Evaluations++
+	k, extras := o.at(point)
+	e, err := o.objective(k, extras)
+	if check.Numerical(err) {
+		o.failure = err
 		return 0, math.Inf(-1), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, math.Inf(-1), err
 	}
-	posterior, sum := likelihood, likelihood
-	for i, v := range a.Variables {
-		if i < len(a.free) {
-			grad[i] = slopes[a.free[i]]
-		} else {
-			grad[i] = slopes[len(a.values)+i-len(a.free)]
-		}
-		if prior, slope := v.prior(point[i]); !a.set.MaximumLikelihood {
-			posterior, grad[i] = posterior+prior, grad[i]+slope
-		}
-		sum += grad[i] * grad[i]
+	for i, param := range o.free {
+		grad[i] = e.ByParam[param]
 	}
-	if !infer.Finite(sum) {
+	copy(grad[len(o.free):], e.ByExtras)
+	posterior = e.LogLikelihood + e.LogPrior
+	if !o.MaximumLikelihood {
+		for i, v := range o.variables {
+			prior, slope := v.Prior.logDensity(point[i])
+			posterior += prior
+			grad[i] += slope
+		}
+	}
+	if !check.Finite(posterior + simd.Dot(grad, grad)) {
 		return 0, math.Inf(-1), nil
 	}
-	if a.set.Progress != nil {
-		a.set.Progress(k, likelihood)
+	if o.Progress != nil {
+		o.Progress(k, e.LogLikelihood)
 	}
-	return likelihood, posterior, nil
+	return e.LogLikelihood, posterior, nil
 }

@@ -5,83 +5,103 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/krige-go/krige/gpr/internal/option"
-	"github.com/krige-go/krige/kernel"
-	"github.com/krige-go/krige/mat"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/spectrum"
+	"github.com/krige-go/krige/internal/anatomy"
 )
 
-// FindPeriods lets the plan start periods from the spectrum of y. It looks at
-// that only when a period needs it.
-func (p *Plan) FindPeriods(x *mat.Dense, y []float64) {
-	found := map[int][]float64{-1: nil} // a period that columns share has no spectrum
-	p.periods = func(column int) []float64 {
-		if _, done := found[column]; !done {
-			found[column], _ = Periods(x, column, y)
-		}
-		return found[column]
+// point returns the coordinates that place gives each variable, within its bounds.
+func (s *space) point(place func(Variable) float64) []float64 {
+	point := make([]float64, len(s.variables))
+	for i, v := range s.variables {
+		point[i] = v.clamp(place(v))
 	}
+	return point
 }
 
-// First returns the kernel and the extras at the first start.
-func (p *Plan) First() (kernel.Kernel, []float64) { return p.At(p.point(0, given)) }
+func givenStart(v Variable) float64 { return v.Start }
 
-func given(v Variable) float64 { return v.Start }
+func defaultStart(v Variable) float64 {
+	if v.given {
+		return v.defaultStart
+	}
+	return v.Start
+}
 
-// starts yields the points to climb from, and whether each deserves a full
-// climb. Some repeat. Poor says whether the results so far explain too little.
-func (p *Plan) starts(set *option.Set, poor func() bool) iter.Seq2[[]float64, bool] {
-	natural := func(v Variable) float64 {
-		if v.given {
-			return v.natural
-		}
-		return v.Start
+// shortStart has little noise, and lengths that span a few rows. From long lengths,
+// fine detail looks like noise.
+func (o *optimizer) shortStart(v Variable) float64 {
+	const (
+		noise   = 1e-3
+		spanned = 15  // gaps between rows, for each default length
+		longest = 0.2 // of the default length
+	)
+	switch v.role.kind {
+	case anatomy.Length:
+		rows, _ := o.X.Dims()
+		logGap := -math.Log(float64(rows)) / float64(max(len(o.varying), 1))
+		return defaultStart(v) + min(math.Log(longest), math.Log(spanned)+logGap)
+	case noiseKind:
+		return math.Log(noise)
 	}
-	// From long lengths, fine detail looks like noise. These span a few rows.
-	short := func(v Variable) float64 {
-		switch v.role.kind {
-		case kernel.KindLength:
-			return natural(v) + min(math.Log(0.2), math.Log(15)-math.Log(float64(p.rows))/float64(max(p.columns, 1)))
-		case noiseKind:
-			return math.Log(1e-3)
-		}
-		return natural(v)
-	}
+	return defaultStart(v)
+}
+
+// restartSpread is the sd of a random start's coordinates.
+const restartSpread = 1.5
+
+// starts yields the points to optimise from, and whether each deserves to be followed
+// to its end. Some repeat.
+func (o *optimizer) starts() iter.Seq2[[]float64, bool] {
+	const periods = spectrum.MostPeriods
 	return func(yield func([]float64, bool) bool) {
-		more := yield(p.point(0, given), true)
-		for choice := 1; more && choice < mostPeriods; choice++ {
-			more = yield(p.point(choice, given), false)
+		more := yield(o.start(0, givenStart), true)
+		for choice := 1; more && choice < periods; choice++ {
+			more = yield(o.start(choice, givenStart), false)
 		}
-		if more && (!p.warm || poor()) {
-			more = yield(p.point(0, natural), poor())
+		if more && (!o.Warm || o.poor()) {
+			more = yield(o.start(0, defaultStart), o.poor())
 		}
-		if more && (!p.warm && p.columns == 1 || poor()) {
-			more = yield(p.point(0, short), false)
+		if more && (!o.Warm && len(o.varying) == 1 || o.poor()) {
+			more = yield(o.start(0, o.shortStart), false)
 		}
-		for choice := mostPeriods; more && choice < 2*mostPeriods && poor(); choice++ {
-			more = yield(p.point(choice, natural), true)
+		for choice := periods; more && choice < 2*periods && o.poor(); choice++ {
+			more = yield(o.start(choice, defaultStart), true)
 		}
-		random := rand.New(rand.NewPCG(set.Seed, 0))
-		for choice := 0; more && choice < set.Restarts; choice++ {
-			around := [...]func(Variable) float64{short, natural}[choice%2]
-			more = yield(p.point(choice%mostPeriods, func(v Variable) float64 { return around(v) + 1.5*random.NormFloat64() }), true)
+		random := rand.New(rand.NewPCG(o.Seed, 0))
+		for i := 0; more && i < o.Restarts; i++ {
+			center := [...]func(Variable) float64{o.shortStart, defaultStart}[i%2]
+			scattered := func(v Variable) float64 { return center(v) + restartSpread*random.NormFloat64() }
+			more = yield(o.start(i%periods, scattered), true)
 		}
 	}
 }
 
-// point returns a start with this choice of the periods found, and the other
-// variables where place puts them. The first mostPeriods choices leave a period
-// that was given as it is.
-func (p *Plan) point(choice int, place func(Variable) float64) []float64 {
-	start := make([]float64, len(p.Variables))
-	for i, v := range p.Variables {
-		if v.role.kind != kernel.KindPeriod {
-			v.Start = place(v)
-		} else if p.periods != nil && (!v.given || choice >= mostPeriods) {
-			if found := p.periods(v.role.column); len(found) > 0 {
-				v.Start = v.Log(found[(choice%mostPeriods+v.role.rank)%len(found)])
-			}
+// start returns a point with this choice of the periods in the spectrum, and the other
+// variables where place puts them. The first MostPeriods choices leave a period that
+// was given as it is.
+func (o *optimizer) start(choice int, place func(Variable) float64) []float64 {
+	return o.point(func(v Variable) float64 {
+		if v.role.kind != anatomy.Period {
+			return place(v)
 		}
-		start[i] = min(max(v.Start, v.Low), v.High)
+		if v.given && choice < spectrum.MostPeriods {
+			return v.Start
+		}
+		found := o.periodsIn(v.role.column)
+		if len(found) == 0 {
+			return v.Start
+		}
+		return v.Coordinate(found[(choice%spectrum.MostPeriods+v.role.rank)%len(found)])
+	})
+}
+
+func (o *optimizer) periodsIn(column int) []float64 {
+	if o.Residuals == nil || column < 0 { // a period that columns share has no spectrum
+		return nil
 	}
-	return start
+	if _, done := o.periods[column]; !done {
+		o.periods[column], _ = spectrum.Periods(data.Column(o.X, column), o.Residuals)
+	}
+	return o.periods[column]
 }

@@ -2,11 +2,18 @@
 package option
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/exact"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
 )
 
 // An Option changes a Set.
@@ -20,29 +27,17 @@ func New(name string, apply func(*Set) error) Option { return Option{name, apply
 
 // A Set is what the options ask for. A nil field was not given.
 type Set struct {
+	check.Limits
+	learn.Effort
+
 	Kernel     kernel.Kernel
-	Mean       *infer.Mean
+	Mean       *data.Mean
 	Noise      *float64
 	PointNoise []float64
-	Solver     infer.Solver
-	Workers    int
-	Memory     int64
-
-	MaximumLikelihood bool
-	Restarts          int
-	Seed              uint64
-	Progress          func(k kernel.Kernel, logLikelihood float64)
-	Warm              *Warm
+	Solver     solve.Solver
+	Warm       *model.Model
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
-}
-
-// A Warm is what an earlier model learned.
-type Warm struct {
-	Kernel                kernel.Kernel
-	Noise                 float64
-	Columns               int
-	WarpCenter, WarpWidth float64
 }
 
 // The names of the options that apply to each kind of call.
@@ -50,21 +45,40 @@ var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
+	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart"})
 )
 
-// Collect applies opts for the named call, which takes only those allowed.
-func Collect(call string, opts []Option, allowed ...[]string) (*Set, error) {
-	s := &Set{Memory: 4 << 30}
+// Collect applies the options of a call, which takes only those allowed.
+func Collect(opts []Option, allowed ...[]string) (*Set, error) {
+	s := new(Set)
 	for i, opt := range opts {
 		if opt.apply == nil {
-			return nil, fmt.Errorf("%s: option %d is empty", call, i)
+			return nil, fmt.Errorf("option %d is empty", i)
 		}
 		if !slices.ContainsFunc(allowed, func(names []string) bool { return slices.Contains(names, opt.name) }) {
-			return nil, fmt.Errorf("%s: %s does not apply here", call, opt.name)
+			return nil, fmt.Errorf("%s does not apply here", opt.name)
 		}
 		if err := opt.apply(s); err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", call, opt.name, err)
+			return nil, fmt.Errorf("%s: %w", opt.name, err)
 		}
 	}
+	if s.Memory == 0 {
+		s.Memory = check.DefaultMemory()
+	}
 	return s, nil
+}
+
+// Spec checks and copies some data, to be modelled as the options say.
+func (s *Set) Spec(x *mat.Dense, y []float64, defaultMean data.Mean) (model.Spec, error) {
+	rows, err := data.New(x, y, s.PointNoise)
+	return model.Spec{Rows: rows, Mean: *cmp.Or(s.Mean, &defaultMean), Solver: cmp.Or(s.Solver, exact.New()), Limits: s.Limits}, err
+}
+
+// ParseKernel reads a saved kernel, with any of the user's own that were supplied.
+func (s *Set) ParseKernel(text string) (kernel.Kernel, error) {
+	k, err := kernel.ParseWith(text, s.Kernels)
+	if err != nil {
+		return nil, fmt.Errorf("%w (supply a kernel of your own with WithNamedKernel)", err)
+	}
+	return k, nil
 }

@@ -3,16 +3,31 @@ package sparse
 import (
 	"context"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
 // Gradient holds the inducing points still. It takes 3m² operations a row.
-func (s *Posterior) Gradient(ctx context.Context, mix []float64) ([]float64, error) {
-	grad, _, err := s.derive(ctx, mix, false)
-	return grad, err
+func (s *posterior) Gradient(ctx context.Context, mix, byRow []float64) (solve.Gradient, error) {
+	g, _, err := s.derive(ctx, mix, byRow, false)
+	return g, err
+}
+
+// slopes are sums of derivatives, which lie end to end in some memory.
+type slopes struct {
+	params []float64
+	noise  *float64
+	places *mat.Dense // of the points
+}
+
+func (s *posterior) slopesIn(memory []float64) slopes {
+	_, cols := s.points.Dims()
+	at := len(memory) - s.size*cols
+	return slopes{memory[: at-1 : at-1], &memory[at-1], mat.FromSlice(s.size, cols, memory[at:])}
 }
 
 // derive returns Gradient and, if asked, the derivatives in the points' places.
@@ -25,83 +40,97 @@ func (s *Posterior) Gradient(ctx context.Context, mix []float64) ([]float64, err
 //	in d:        (α² - 1/d + (k(x, x) - |v|² + vᵀB⁻¹v)/d²)/2
 //
 // To apply L⁻ᵀS·L⁻¹ to K(Z, x) would save a solve, but lose the digits of a smooth kernel.
-func (s *Posterior) derive(ctx context.Context, mix []float64, withPlaces bool) (grad, places []float64, err error) {
+func (s *posterior) derive(ctx context.Context, mix, byRow []float64, withPlaces bool) (g solve.Gradient, places []float64, err error) {
 	p, m := &s.problem, s.size
 	_, cols := s.points.Dims()
-	params, u := len(kernel.Params(s.kernel)), infer.Mix(s.weights, mix)
-	total := make([]float64, params+1+m*cols)
-	split := func(all []float64) (params []float64, noise *float64, places *mat.Dense) {
-		at := len(all) - m*cols
-		return all[:at-1], &all[at-1], mat.FromSlice(m, cols, all[at:])
-	}
+	u := solve.Mix(s.weights, mix)
+	memory := make([]float64, len(kernel.Params(s.kernel))+1+m*cols)
+	total := s.slopesIn(memory)
+	places, _ = total.places.Data()
 
 	pull, among, explained := s.adjoints(u)
-	byParam, byNoise, byPlace := split(total)
-	kernel.AddGradient(byParam, s.kernel, among, s.points, s.points)
+	kernel.AddGradient(total.params, s.kernel, among, s.points, s.points)
 	if withPlaces {
-		kernel.AddInputGradient(byPlace, s.kernel, among, s.points, s.points)
-		simd.Affine(total[params+1:], total[params+1:], 2, 0) // a point is in a row and in a column
+		kernel.AddInputGradient(total.places, s.kernel, among, s.points, s.points)
+		simd.Affine(places, places, 2, 0) // a point is in a row and in a column
 	}
-	if p.PointNoise == nil { // then Σ vᵀB⁻¹v/d is the trace of S
-		*byNoise = explained / p.NoiseAt(0)
+	eachRow := p.RowNoise != nil || byRow != nil
+	if !eachRow { // then Σ vᵀB⁻¹v/d is the trace of S, which saves a solve for each row
+		*total.noise = explained / p.NoiseAt(0) / 2
 	}
 
-	err = s.sweep(ctx, p, p.X, [][]float64{u}, total, func(in *block, share []float64) step {
-		byParam, byNoise, byPlace := split(share)
-		all, flipped := in.panels(batch/width, len(pull)), in.panels(len(pull), batch/width)
-		uncertain, diagonal := make([]float64, batch), make([]float64, tile)
-		return func() (err error) {
-			if p.PointNoise != nil {
-				err = s.uncertain(uncertain, in)
-			}
-			w := all[:len(in.v)]
-			for i, panel := range w { // the residual times u
-				var residuals simd.Lanes
-				for r := range min(width, in.count-i*width) {
-					at := i*width + r
-					residuals[r] = -in.means[at]
-					for t, target := range p.Targets {
-						residuals[r] += mix[t] * target[in.first+at]
-					}
-					d := p.NoiseAt(in.first + at)
-					*byNoise += ((residuals[r]*residuals[r]+max(0, in.left[at])+uncertain[at])/d - 1) / d
+	err = s.sweep(ctx, p, p.X, [][]float64{u}, memory, func(in *block, share []float64) step {
+		sum := s.slopesIn(share)
+		all, flipped := in.borrow(batch, m), in.borrow(m, batch)
+		uncertain, residuals := make([]float64, batch), make([]float64, batch)
+		return func() error {
+			if eachRow {
+				if err := s.uncertain(uncertain, in); err != nil {
+					return err
 				}
-				simd.Products(panel[:m*width], simd.Pairs{X: u, Stride: 1, Y: residuals[:]}, origin)
-				clear(panel[m*width:])
 			}
-			subtractProduct(w, in.v, pull)
-			for i, panel := range w {
-				var precisions simd.Lanes
-				rows := in.rows(i)
-				count, _ := rows.Dims()
-				for r := range count {
-					precisions[r] = 1 / p.NoiseAt(in.first+i*width+r)
-					diagonal[r*width+r] = -precisions[r] / 2
+			clear(residuals)
+			for i := range in.count {
+				row := in.first + i
+				residuals[i] = -in.means[i]
+				for t, target := range p.Targets {
+					residuals[i] += mix[t] * target[row]
 				}
-				scaleRows(panel, &precisions)
-				kernel.AddGradient(byParam, s.kernel, in.matrix(panel, m, count), s.points, rows)
-				kernel.AddGradient(byParam, s.kernel, in.matrix(diagonal, count, count), rows, rows)
+				d := p.NoiseAt(row)
+				slope := ((residuals[i]*residuals[i]+max(0, in.left[i])+uncertain[i])/d - 1) / d / 2
+				*sum.noise += slope
+				if byRow != nil {
+					byRow[row] = slope
+				}
 			}
+			w := all[:len(in.v)] // becomes the derivatives in K(x, Z)
+			for i := range w {
+				panel.Outer(w[i][:m*width], residuals[i*width:], u)
+				clear(w[i][m*width:])
+			}
+			w.SubProduct(in.v, pull, m)
+			in.addParamSlopes(sum.params, p, w)
 			if withPlaces {
-				transpose(flipped, w)
-				for j, panel := range flipped {
-					count := min(width, m-j*width)
-					kernel.AddInputGradient(rowsOf(byPlace, j*width, count), s.kernel, in.matrix(panel, in.count, count), &in.x, rowsOf(s.points, j*width, count))
-				}
+				flipped.Transpose(w)
+				in.addPlaceSlopes(sum.places, flipped)
 			}
-			return err
+			return nil
 		}
 	})
-	*byNoise *= p.Noise / 2
-	return total[: params+1 : params+1], total[params+1:], err
+	return solve.Gradient{Params: total.params, Noise: *total.noise}, places, err
 }
 
-var origin = []float64{0}
+// addParamSlopes divides each row of w by its noise, and adds what comes through
+// K(x, Z) and k(x, x).
+func (b *block) addParamSlopes(sum []float64, p *solve.Problem, w panel.Matrix) {
+	var diagonal simd.Tile
+	for i := range w {
+		first, count := panel.Span(i, b.count)
+		var precisions panel.Lanes
+		for r := range count {
+			precisions[r] = 1 / p.NoiseAt(b.first+first+r)
+			diagonal[r*width+r] = -precisions[r] / 2
+		}
+		panel.Scale(w[i], &precisions)
+		rows := data.Slice(&b.x, first, count)
+		kernel.AddGradient(sum, b.kernel, panel.View(w[i], b.size, count), b.points, rows)
+		kernel.AddGradient(sum, b.kernel, panel.View(diagonal[:], count, count), rows, rows)
+	}
+}
 
-// adjoints returns -L⁻ᵀS in panels, the derivatives in K(Z, Z), and the trace of S.
-func (s *Posterior) adjoints(u []float64) (pull [][]float64, among *mat.Dense, trace float64) {
+// addPlaceSlopes adds what comes through K(Z, x), given the derivatives in that.
+func (b *block) addPlaceSlopes(sum *mat.Dense, w panel.Matrix) {
+	for j := range w {
+		first, count := panel.Span(j, b.size)
+		kernel.AddInputGradient(data.Slice(sum, first, count), b.kernel, panel.View(w[j], b.count, count), &b.x, data.Slice(b.points, first, count))
+	}
+}
+
+// adjoints returns -L⁻ᵀS, the derivatives in K(Z, Z), and the trace of S.
+func (s *posterior) adjoints(u []float64) (pull panel.Matrix, among *mat.Dense, trace float64) {
 	m := s.size
-	negated, among := s.inner.Inverse(nil), mat.New(m, m)
+	negated := s.inner.Inverse(nil) // becomes -S
+	among = mat.New(m, m)
 	for i := range m {
 		row := negated.Row(i)
 		row[i]--
@@ -118,21 +147,5 @@ func (s *Posterior) adjoints(u []float64) (pull [][]float64, among *mat.Dense, t
 		simd.Affine(row, row, -0.5, 0)
 		row[i] *= 1 + nugget
 	}
-	data, _ := s.factor.Backward(negated, negated).Data()
-	for i := 0; i < m; i += width {
-		panel := make([]float64, simd.Panels(m)*tile)
-		simd.Transpose(panel, width, data[i*m:], m, min(width, m-i), m)
-		pull = append(pull, panel)
-	}
-	return pull, among, trace
-}
-
-// subtractProduct takes a·bᵀ from c, for a square b.
-func subtractProduct(c, a, b [][]float64) {
-	for k := 0; k < len(b); k += simd.Depth {
-		end := min(k+simd.Depth, len(b))
-		for j, panel := range b {
-			simd.MulSub(c, j, a, k, panel[k*tile:end*tile], b[min(j+1, len(b)-1)][k*tile:])
-		}
-	}
+	return panel.Pack(s.factor.Backward(negated, negated)), among, trace
 }

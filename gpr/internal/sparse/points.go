@@ -2,17 +2,19 @@ package sparse
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
-// candidates returns among about how many rows m points are chosen.
+// candidates returns among about how many rows m points are chosen: enough to pass
+// over most, and at least as many as cost next to nothing.
 func candidates(m int) float64 { return max(4*float64(m), 2048) }
 
 // spread returns count of n rows, or all of them: one from each of count equal
@@ -44,31 +46,22 @@ func extremes(x *mat.Dense) (least, greatest []int) {
 	return least, greatest
 }
 
-func gather(x *mat.Dense, rows []int) *mat.Dense {
-	_, cols := x.Dims()
-	some := mat.New(len(rows), cols)
-	for i, row := range rows {
-		copy(some.Row(i), x.Row(row))
-	}
-	return some
-}
-
 // choose takes up to m rows, each the candidate with the most variance left
 // given those before it. It stops when none has any, unless all m are wanted
 // because the kernel is yet to be learned.
-func choose(ctx context.Context, p *infer.Problem, m int, all bool) (*mat.Dense, error) {
+func choose(ctx context.Context, p *solve.Problem, m int, all bool) (*mat.Dense, error) {
 	least, greatest := extremes(p.X)
 	rows := slices.Concat(spread(p.Rows(), candidates(m)), least, greatest)
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
-	x := gather(p.X, rows)
+	x := data.Gather(p.X, rows)
 	diagonal := kernel.Diagonal(nil, p.Kernel, x)
-	_, pivots, err := chol.Pivoted(ctx, diagonal, func(dst []float64, j int) {
-		kernel.Matrix(mat.Column(dst), p.Kernel, x, rowsOf(x, j, 1))
-	}, m, nugget*slices.Max(diagonal))
-	if pivot := (*chol.PivotError)(nil); errors.As(err, &pivot) {
-		return nil, infer.CheckPivot(rows[pivot.Index], 0, pivot.Value, 0)
-	} else if err != nil {
+	column := func(dst []float64, j int) { kernel.Matrix(mat.Column(dst), p.Kernel, x, data.Slice(x, j, 1)) }
+	_, pivots, err := chol.Pivoted(ctx, diagonal, column, m, nugget*slices.Max(diagonal))
+	if at, ok := solve.FromPivot(err).(*check.RowError); ok {
+		return nil, &check.RowError{Row: rows[at.Row], Err: at.Err}
+	}
+	if err != nil {
 		return nil, err
 	}
 	if !all {
@@ -79,5 +72,5 @@ func choose(ctx context.Context, p *infer.Problem, m int, all bool) (*mat.Dense,
 			pivots = append(pivots, i)
 		}
 	}
-	return gather(x, pivots), nil
+	return data.Gather(x, pivots), nil
 }

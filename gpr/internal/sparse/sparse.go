@@ -7,94 +7,106 @@
 package sparse
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
-// Name is the solver's name.
-const Name = "sparse"
+const name = "sparse"
 
 // A Solver uses up to Inducing points.
 type Solver struct {
 	Inducing int
-	settled  *mat.Dense // nil, or the points that Settle found
+	learned  *mat.Dense // nil, or the points that a fit moved
 }
 
-func (Solver) Name() string { return Name }
+func (Solver) Name() string { return name }
 
-// Condition chooses points from the rows. Settled points take their place while
-// p is learning, which keeps the objective smooth, and otherwise if their bound
-// is the higher: rows may have been added far from them.
-func (s Solver) Condition(ctx context.Context, p infer.Problem, _ infer.Posterior) (infer.Posterior, error) {
-	if err := s.afford(&p); err != nil {
-		return nil, err
+func (s Solver) Footprint(p *solve.Problem) (solve.Footprint, error) {
+	if s.Inducing < 1 {
+		return solve.Footprint{}, fmt.Errorf("Sparse(%d) needs at least one inducing point", s.Inducing)
 	}
-	if s.settled != nil && p.Learning {
-		return s.solve(ctx, p, s.settled)
-	}
+	return footprint(p, min(s.Inducing, p.Rows())), nil
+}
+
+func footprint(p *solve.Problem, m int) solve.Footprint {
+	shared, each := memory(p, m)
+	return solve.Footprint{Solver: name, Bytes: shared + each, Advice: fmt.Sprintf("use fewer than %d inducing points", m)}
+}
+
+// memory returns the bytes that m points take, and what each worker adds.
+func memory(p *solve.Problem, m int) (shared, each float64) {
+	side := float64(m + len(p.Targets) + width)
+	square := 8 * side * side
+	kept := 2 * square                                               // four triangles
+	choosing := 2 * 8 * side * min(float64(p.Rows()), candidates(m)) // a pivoted factor, and its copy
+	deriving := 6 * square
+	batches := 4 * 8 * side * batch
+	return kept + max(choosing, deriving), square/2 + batches
+}
+
+// Condition chooses points from the rows. Learned points take their place unless
+// their bound is the lower: rows may have been added far from them.
+func (s Solver) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, error) {
 	points, err := choose(ctx, &p, s.Inducing, false)
 	if err != nil {
 		return nil, err
 	}
-	return s.better(ctx, p, points)
+	return s.onBetter(ctx, p, points)
 }
 
-// better solves p on these points or on the settled ones, whichever is better.
-func (s Solver) better(ctx context.Context, p infer.Problem, points *mat.Dense) (*Posterior, error) {
-	fresh, err := s.solve(ctx, p, points)
-	if err != nil || s.settled == nil {
+// onBetter solves p on these points or on the learned ones, whichever is better.
+func (s Solver) onBetter(ctx context.Context, p solve.Problem, points *mat.Dense) (*posterior, error) {
+	fresh, err := s.onPoints(ctx, p, points)
+	if err != nil || s.learned == nil {
 		return fresh, err
 	}
-	old, err := s.solve(ctx, p, s.settled)
+	old, err := s.onPoints(ctx, p, s.learned)
 	if err != nil || old.bound() > fresh.bound() {
 		return old, err
 	}
 	return fresh, nil
 }
 
-func (s Solver) solve(ctx context.Context, p infer.Problem, points *mat.Dense) (*Posterior, error) {
+func (s Solver) onPoints(ctx context.Context, p solve.Problem, points *mat.Dense) (*posterior, error) {
 	b, err := s.newBasis(ctx, p, points)
 	if err != nil {
 		return nil, err
 	}
-	return b.Condition(ctx, p)
-}
-
-// Condition solves p on b's points.
-func (b *Basis) Condition(ctx context.Context, p infer.Problem) (*Posterior, error) {
-	sums, err := b.Sum(ctx, &p)
+	sums, err := b.sum(ctx, &p)
 	if err != nil {
 		return nil, err
 	}
-	return b.Posterior(ctx, p, sums)
+	return b.condition(ctx, p, sums)
 }
 
-func (s Solver) afford(p *infer.Problem) error {
-	if s.Inducing < 1 {
-		return fmt.Errorf("gpr: Sparse(%d) needs at least one inducing point", s.Inducing)
+func (s Solver) Train() solve.Run { return &run{Solver: s} }
+
+// A run places the points to suit its first kernel, and then holds them still.
+type run struct {
+	Solver
+	placed bool
+}
+
+func (r *run) End() (solve.Solver, bool) { return r.Solver, true }
+
+func (r *run) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, error) {
+	if !r.placed {
+		points, err := r.place(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		r.learned = points
+		r.placed = true
 	}
-	return affordPoints(p, min(s.Inducing, p.Rows()))
-}
-
-func affordPoints(p *infer.Problem, m int) error {
-	shared, each := footprint(p, m)
-	return p.Afford(shared+each, Name, fmt.Sprintf("use fewer than %d inducing points", m))
-}
-
-// footprint returns the bytes that m points take, and what each worker adds.
-// The most is held while they are chosen, or in the gradient.
-func footprint(p *infer.Problem, m int) (shared, each float64) {
-	size := float64(m + len(p.Targets) + simd.Width)
-	choosing := 2 * size * min(float64(p.Rows()), candidates(m))
-	return 8 * (2*size*size + max(choosing, 6*size*size)), 8 * size * (size/2 + 4*batch)
+	return r.onPoints(ctx, p, r.learned)
 }
 
 // nugget is the share of K(Z, Z)'s diagonal that is added to it, so that it has
@@ -102,9 +114,9 @@ func footprint(p *infer.Problem, m int) (shared, each float64) {
 // noisy, which lowers the bound but leaves it a bound.
 const nugget = 1e-12
 
-// A Basis turns rows into their v. It never changes.
-type Basis struct {
-	Solver  Solver // that chose it
+// A basis turns rows into their v. It never changes.
+type basis struct {
+	solver  Solver // that chose it
 	kernel  kernel.Kernel
 	points  *mat.Dense
 	size    int          // m
@@ -112,47 +124,32 @@ type Basis struct {
 	factor  *chol.Factor // L, with one worker: rows are shared out instead
 }
 
-func (s Solver) newBasis(ctx context.Context, p infer.Problem, points *mat.Dense) (*Basis, error) {
+func (s Solver) newBasis(ctx context.Context, p solve.Problem, points *mat.Dense) (*basis, error) {
 	m, _ := points.Dims()
-	b := &Basis{s, p.Kernel, points, m, len(p.Targets), chol.New(chol.WithWorkers(1))}
-	err := b.factor.Fill(ctx, m, func(row int, panel *mat.Dense) {
-		end, count := panel.Dims()
-		kernel.Matrix(panel, p.Kernel, rowsOf(points, 0, end), rowsOf(points, row, count))
+	b := &basis{s, p.Kernel, points, m, len(p.Targets), chol.New(chol.WithWorkers(1))}
+	err := b.factor.Fill(ctx, m, func(row int, view *mat.Dense) {
+		solve.FillTriangle(row, view, p.Kernel, points)
+		_, count := view.Dims()
 		for r := range count {
-			if v := panel.At(row+r, r); v != 0 {
-				panel.Set(row+r, r, v*(1+nugget))
-			} else { // the kernel vanishes at this point, so any pivot will do
-				panel.Set(row+r, r, 1)
-			}
+			// Where the kernel vanishes, any pivot will do.
+			view.Set(row+r, r, cmp.Or(view.At(row+r, r)*(1+nugget), 1))
 		}
 	})
 	return b, explain(err, "among the inducing points")
 }
 
-// Points returns a copy of the inducing points.
-func (b *Basis) Points() *mat.Dense { return b.points.Clone() }
-
-// explain restates a failed factorisation in the terms of package infer.
+// explain restates a failed factorisation, whose rows are not those of x.
 func explain(err error, where string) error {
-	var pivot *chol.PivotError
-	switch {
-	case !errors.As(err, &pivot):
-		return err
-	case infer.Finite(pivot.Value):
-		return fmt.Errorf("gpr: %w %s", infer.ErrSingular, where)
+	if at, ok := solve.FromPivot(err).(*check.RowError); ok {
+		return fmt.Errorf("%w %s", at.Err, where)
 	}
-	return fmt.Errorf("gpr: the kernel is %w %s", infer.ErrNotFinite, where)
-}
-
-func rowsOf(x *mat.Dense, first, count int) *mat.Dense {
-	_, cols := x.Dims()
-	return x.View(first, 0, count, cols)
+	return err
 }
 
 // workers returns how many goroutines should share some rows, within p's limits.
-func (b *Basis) workers(p *infer.Problem, rows int) int {
+func (b *basis) workers(p *solve.Problem, rows int) int {
 	m := float64(b.size)
-	shared, each := footprint(p, b.size)
-	wanted := par.Workers(p.Workers, float64(rows)*m*(2*m+infer.KernelFlops))
-	return int(max(1, min(float64(wanted), (float64(p.Memory)-shared)/each)))
+	shared, each := memory(p, b.size)
+	wanted := par.Workers(p.Workers, float64(rows)*m*(2*m+solve.KernelFlops))
+	return int(max(1, min(float64(wanted), (p.Bytes()-shared)/each)))
 }

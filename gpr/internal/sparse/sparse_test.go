@@ -7,7 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -22,23 +24,23 @@ func must[T any](v T, err error) T {
 }
 
 // problem has two columns in [0, 1), a third of codes, and a constant trend.
-func problem(n int) infer.Problem {
+func problem(n int) solve.Problem {
 	rng, x, y := rand.New(rand.NewPCG(1, 2)), mat.New(n, 3), make([]float64, n)
 	for i := range n {
 		copy(x.Row(i), []float64{rng.Float64(), rng.Float64(), float64(rng.IntN(3))})
 		y[i] = math.Sin(6*x.At(i, 0)) + x.At(i, 1)*x.At(i, 2)
 	}
-	return infer.Problem{X: x, Targets: [][]float64{y, slices.Repeat([]float64{1}, n)},
-		Kernel: kernel.Scale(2, kernel.Matern52(0.4, 0.8, 2)), Noise: 0.05, Memory: 1 << 30}
+	return solve.Problem{X: x, Targets: [][]float64{y, slices.Repeat([]float64{1}, n)},
+		Kernel: kernel.Scale(2, kernel.Matern52(0.4, 0.8, 2)), Noise: 0.05, Limits: check.Limits{Memory: 1 << 30}}
 }
 
 func TestPlaceDerivativesMatchDifferences(t *testing.T) {
 	const h = 1e-6
 	p, s := problem(203), Solver{Inducing: 11}
 	points := must(choose(background, &p, 11, true))
-	posterior := must(s.solve(background, p, points))
-	mix, _, _ := profile(posterior.gram)
-	_, slopes, err := posterior.derive(background, mix, true)
+	posterior := must(s.onPoints(background, p, points))
+	mix := must(data.LeastSquares(posterior.gram)).Mix
+	_, slopes, err := posterior.derive(background, mix, nil, true)
 	if err != nil || len(slopes) != 33 {
 		t.Fatal(len(slopes), err)
 	}
@@ -46,7 +48,7 @@ func TestPlaceDerivativesMatchDifferences(t *testing.T) {
 		bound := func(step float64) float64 {
 			moved := points.Clone()
 			moved.Row(i / 3)[i%3] += step
-			return must(s.solve(background, p, moved)).bound()
+			return must(s.onPoints(background, p, moved)).bound()
 		}
 		if want := (bound(h) - bound(-h)) / (2 * h); !(math.Abs(slope-want) < 1e-4) {
 			t.Errorf("coordinate %d: got %v, want %v", i, slope, want)
@@ -54,14 +56,14 @@ func TestPlaceDerivativesMatchDifferences(t *testing.T) {
 	}
 }
 
-func TestSettledPointsStayInRangeAndKeepTheirCodes(t *testing.T) {
+func TestPlacedPointsStayInRangeAndKeepTheirCodes(t *testing.T) {
 	p := problem(120)
-	points := must(Solver{Inducing: 9}.Settle(background, p)).(Solver).settled
+	points := must(Solver{Inducing: 9}.place(background, p))
 	if points.String() == must(choose(background, &p, 9, true)).String() {
 		t.Error("no point moved")
 	}
 	for i := range 9 {
-		if z := points.Row(i); !(min(z[0], z[1]) >= 0 && max(z[0], z[1]) < 1 && Whole(z[2], 0, 2)) {
+		if z := points.Row(i); !(min(z[0], z[1]) >= 0 && max(z[0], z[1]) < 1 && check.Whole(z[2], 0, 2)) {
 			t.Errorf("point %d is %v", i, z)
 		}
 	}
@@ -77,13 +79,10 @@ func TestChoiceCoversAnOutlyingRowAmongMany(t *testing.T) {
 
 func TestMalformedStateIsRefused(t *testing.T) {
 	p := problem(30)
-	posterior := must(Solver{Inducing: 4}.Condition(background, p, nil)).(*Posterior)
+	posterior := must(Solver{Inducing: 4}.Condition(background, p)).(*posterior)
 	state := slices.Concat(posterior.State(), posterior.sums)
 	restore := func(state []float64) error {
-		b, rest, err := Restore(p, state)
-		if err == nil {
-			_, err = b.RestoreSums(rest)
-		}
+		_, err := Solver{}.RestoreSummary(background, p, state)
 		return err
 	}
 	if err := restore(state); err != nil {

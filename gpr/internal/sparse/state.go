@@ -5,76 +5,83 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/format"
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/mat"
 )
 
-// State returns the numbers from which Restore makes b again: the solver's
-// limit, how many points there are, how many were settled, and both sets.
-func (b *Basis) State() []float64 {
+// State is the solver's limit, how many points there are, how many were learned, and
+// both sets.
+func (b *basis) State() []float64 {
 	points, _ := b.points.Data()
-	state := append([]float64{float64(min(b.Solver.Inducing, math.MaxInt32)), float64(b.size), 0}, points...)
-	if settled := b.Solver.settled; settled != nil {
-		count, _ := settled.Dims()
-		points, _ = settled.Data()
-		state = append(state, points...)
-		state[2] = float64(count)
+	count, learned := 0, []float64(nil)
+	if b.solver.learned != nil {
+		count, _ = b.solver.learned.Dims()
+		learned, _ = b.solver.learned.Data()
 	}
-	return state
+	sizes := []float64{float64(min(b.solver.Inducing, math.MaxInt32)), float64(b.size), float64(count)}
+	return slices.Concat(sizes, points, learned)
 }
 
-// ErrState is the error for a saved state that no solver could have written.
-var ErrState = format.Damaged("its sparse statistics are malformed")
+// State is that of the basis, and then the sums.
+func (s summary) State() []float64 { return append(s.basis.State(), s.sums...) }
 
-// Whole reports whether v is a whole number from low to high.
-func Whole(v, low, high float64) bool { return v >= low && v <= high && v == math.Floor(v) }
+var errState = format.Damaged("its sparse statistics are malformed")
 
-// Restore undoes State, given the problem, which may have no rows. It returns
-// the numbers that follow.
-func Restore(p infer.Problem, state []float64) (b *Basis, rest []float64, err error) {
-	_, cols := p.X.Dims()
-	if len(state) < 3 || slices.ContainsFunc(state, notFinite) || !Whole(state[0], 1, math.MaxInt32) ||
-		!Whole(state[1], 1, state[0]) || !Whole(state[2], 0, state[0]) || (state[1]+state[2])*float64(cols) > float64(len(state)-3) {
-		return nil, nil, ErrState
+// readPoints undoes basis.State, and returns the numbers that follow.
+func readPoints(p *solve.Problem, state []float64) (s Solver, points *mat.Dense, rest []float64, err error) {
+	if len(state) < 3 || !check.AllFinite(state) {
+		return s, nil, nil, errState
 	}
-	s, m, settled, rest := Solver{Inducing: int(state[0])}, int(state[1]), int(state[2]), state[3:]
-	if err := affordPoints(&p, max(m, settled)); err != nil {
-		return nil, nil, err
+	most, used, learned := state[0], state[1], state[2]
+	rest = state[3:]
+	_, cols := p.X.Dims()
+	sound := check.Whole(most, 1, math.MaxInt32) && check.Whole(used, 1, most) && check.Whole(learned, 0, most)
+	if !sound || (used+learned)*float64(cols) > float64(len(rest)) {
+		return s, nil, nil, errState
+	}
+	if err := p.Claim(footprint(p, int(max(used, learned)))); err != nil {
+		return s, nil, nil, err
 	}
 	take := func(count int) *mat.Dense {
-		points := mat.FromSlice(count, cols, slices.Clone(rest[:count*cols]))
+		some := mat.FromSlice(count, cols, slices.Clone(rest[:count*cols]))
 		rest = rest[count*cols:]
-		return points
+		return some
 	}
-	points := take(m)
-	if settled > 0 {
-		s.settled = take(settled)
+	s.Inducing = int(most)
+	points = take(int(used))
+	if learned > 0 {
+		s.learned = take(int(learned))
 	}
-	b, err = s.newBasis(context.Background(), p, points)
-	return b, rest, err
+	return s, points, rest, nil
 }
 
-// RestoreSums checks that saved numbers could be sums on b.
-func (b *Basis) RestoreSums(state []float64) (Sums, error) {
-	if len(state) != scalars+triangle(b.size+b.targets) || !Whole(state[rowsAt], 0, 1<<53) || state[traceAt] < 0 {
-		return nil, ErrState
+// Restore sums the rows again on the saved points.
+func (Solver) Restore(ctx context.Context, p solve.Problem, state []float64) (solve.Solver, solve.Posterior, error) {
+	s, points, rest, err := readPoints(&p, state)
+	if err != nil {
+		return nil, nil, err
 	}
-	return slices.Clone(state), nil
+	if len(rest) > 0 {
+		return nil, nil, errState
+	}
+	posterior, err := s.onPoints(ctx, p, points)
+	return s, posterior, err
 }
 
-// Matches reports whether sums on b and on other can be added. Kernels are told
-// apart by their parameters and their values, since a user's has no other name.
-func (b *Basis) Matches(other *Basis) bool {
-	ours, _ := b.points.Data()
-	theirs, _ := other.points.Data()
-	if b.size != other.size || b.targets != other.targets || !slices.Equal(ours, theirs) ||
-		!slices.Equal(kernel.Params(b.kernel), kernel.Params(other.kernel)) {
-		return false
+func (Solver) RestoreSummary(ctx context.Context, p solve.Problem, state []float64) (solve.Summary, error) {
+	s, points, rest, err := readPoints(&p, state)
+	if err != nil {
+		return nil, err
 	}
-	some := rowsOf(b.points, 0, min(b.size, width))
-	ours, _ = kernel.Matrix(nil, b.kernel, b.points, some).Data()
-	theirs, _ = kernel.Matrix(nil, other.kernel, b.points, some).Data()
-	return slices.Equal(ours, theirs)
+	b, err := s.newBasis(ctx, p, points)
+	if err != nil {
+		return nil, err
+	}
+	const mostRows = 1 << 53 // that a float64 can count
+	if len(rest) != scalars+triangle(b.size+b.targets) || !check.Whole(rest[rowsAt], 0, mostRows) || rest[traceAt] < 0 {
+		return nil, errState
+	}
+	return summary{b, slices.Clone(rest)}, nil
 }

@@ -2,19 +2,20 @@ package sparse
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
-	"github.com/krige-go/krige/internal/simd"
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/mat"
 )
 
-// Sums are all that the bound needs of some rows, and those of two sets of rows
+// sums are all that the bound needs of some rows, and those of two sets of rows
 // add. After three scalars comes the lower triangle, row by row, of Σ a·aᵀ/d,
 // where a is a row's v and then its targets, and d is its noise.
-type Sums []float64
+type sums []float64
 
 const (
 	rowsAt     = iota // Σ 1
@@ -23,120 +24,109 @@ const (
 	scalars
 )
 
-// Empty returns the sums over no rows.
-func (b *Basis) Empty() Sums { return make(Sums, scalars+triangle(b.size+b.targets)) }
+// noSums returns the sums over no rows.
+func (b *basis) noSums() sums { return make(sums, scalars+triangle(b.size+b.targets)) }
 
 func triangle(n int) int { return n * (n + 1) / 2 }
 
-// Rows returns how many rows were summed.
-func (s Sums) Rows() int64 { return int64(s[rowsAt]) }
-
-// Check returns an error if a sum has overflowed.
-func (s Sums) Check() error {
-	if slices.ContainsFunc(s, notFinite) {
-		return fmt.Errorf("gpr: the likelihood is %w: y is too large for this kernel and noise", infer.ErrNotFinite)
+// check returns an error if a sum has overflowed.
+func (s sums) check() error {
+	if !check.AllFinite(s) {
+		return data.ErrTooLarge
 	}
 	return nil
 }
 
-func notFinite(v float64) bool { return !infer.Finite(v) }
-
 // row returns row i of the triangle.
-func (s Sums) row(i int) []float64 { return s[scalars+triangle(i):][:i+1] }
+func (s sums) row(i int) []float64 { return s[scalars+triangle(i):][:i+1] }
 
-// Sum returns the sums over p's rows, in 2m² operations a row.
-func (b *Basis) Sum(ctx context.Context, p *infer.Problem) (Sums, error) {
+// sum returns the sums over p's rows, in 2m² operations a row.
+func (b *basis) sum(ctx context.Context, p *solve.Problem) (sums, error) {
 	size := b.size + b.targets
-	count := simd.Panels(size)
-	// A total is the triangle in panels, negated, and then the scalars.
-	split := func(total []float64) (panels [][]float64, rest []float64) {
-		for i := range count {
-			panels = append(panels, total[triangle(i)*tile:triangle(i+1)*tile])
-		}
-		return panels, total[triangle(count)*tile:]
-	}
-	total := make([]float64, triangle(count)*tile+scalars)
+	scalarsAt := panel.TriangleSize(size) // a total is the triangle in panels, negated, and then the scalars
+	total := make([]float64, scalarsAt+scalars)
 	err := b.sweep(ctx, p, p.X, nil, total, func(in *block, share []float64) step {
-		products, rest := split(share)
-		a := in.panels(count, batch/width)
+		products := panel.TriangleIn(share, size)
+		a := in.borrow(size, batch)
 		return func() error {
-			if err := in.weigh(p, rest); err != nil {
+			if err := in.weigh(p, share[scalarsAt:]); err != nil {
 				return err
 			}
-			transpose(a, in.v)
-			subtractSquare(products, a, len(in.v))
-			return nil
+			a.Transpose(in.v)
+			return products.SubGram(ctx, a, in.count, 1)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	sums := b.Empty()
-	products, rest := split(total)
-	copy(sums, rest)
+	s := b.noSums()
+	copy(s, total[scalarsAt:])
+	products := panel.TriangleIn(total, size)
 	for i := range size {
-		row := sums.row(i)
+		row := s.row(i)
 		for j := range row {
-			row[j] = -products[i/width][j*width+i%width]
+			row[j] = -products.At(i, j)
 		}
 	}
-	return sums, sums.Check()
+	return s, s.check()
 }
 
+const (
+	// A kernel is invalid if the points explain this share more than its variance.
+	overExplained = 1e-3
+	// leastNoise is the share of the variance below which rounding swamps a noise.
+	leastNoise = nugget / 100
+)
+
 // weigh turns each row's v into a/√d, and adds to the scalar sums.
-func (b *block) weigh(p *infer.Problem, sums []float64) error {
-	var noise, logNoise, scale float64
-	for i, panel := range b.v {
-		var scales simd.Lanes
-		for r := range min(width, b.count-i*width) {
-			row, prior, left := b.first+i*width+r, b.prior[i*width+r], b.left[i*width+r]
-			if d := p.NoiseAt(row); d != noise {
-				noise, logNoise, scale = d, math.Log(d), 1/math.Sqrt(d)
+func (b *block) weigh(p *solve.Problem, sums []float64) error {
+	var noise, logNoise, scale float64 // of the last row
+	for i, v := range b.v {
+		first, count := panel.Span(i, b.count)
+		var scales panel.Lanes
+		for r := range count {
+			row := b.first + first + r
+			prior, left := b.prior[first+r], b.left[first+r]
+			if p.NoiseAt(row) != noise {
+				noise = p.NoiseAt(row)
+				logNoise, scale = math.Log(noise), 1/math.Sqrt(noise)
 			}
 			switch {
-			case !infer.Finite(left):
-				return fmt.Errorf("gpr: the kernel is %w at x[%d]", infer.ErrNotFinite, row)
-			case left < -1e-3*prior, noise <= nugget/100*prior: // an invalid kernel, or noise that rounding would swamp
-				return fmt.Errorf("gpr: %w at x[%d]", infer.ErrSingular, row)
+			case !check.Finite(left):
+				return solve.CheckPivot(row, 0, left, prior)
+			case left < -overExplained*prior, noise <= leastNoise*prior:
+				return &check.RowError{Row: row, Err: check.ErrSingular}
 			}
 			sums[rowsAt]++
 			sums[logNoiseAt] += logNoise
 			sums[traceAt] += max(left, 0) / noise
 			scales[r] = scale
 			for t, target := range p.Targets {
-				panel[(b.size+t)*width+r] = target[row]
+				v[(b.size+t)*width+r] = target[row]
 			}
 		}
-		scaleRows(panel, &scales)
+		panel.Scale(v, &scales)
 	}
 	return nil
 }
 
-// Remix returns what the sums would be for other targets: mix times their own.
-func (b *Basis) Remix(sums Sums, mix *mat.Dense) Sums {
+// remix returns what the sums would be for other targets: mix times their own.
+func (b *basis) remix(s sums, mix *mat.Dense, workers mat.Workers) sums {
 	m, t := b.size, b.targets
 	across, among := mat.New(t, m), mat.New(t, t)
 	for i := range t {
-		copy(across.Row(i), sums.row(m+i))
-		for j, v := range sums.row(m + i)[m:] {
+		copy(across.Row(i), s.row(m+i))
+		for j, v := range s.row(m + i)[m:] {
 			among.Row(i)[j], among.Row(j)[i] = v, v
 		}
 	}
-	across, among, sums = mat.Mul(nil, mix, across), mat.MulT(nil, mat.Mul(nil, mix, among), mix), slices.Clone(sums)
+	workers.Mul(across, mix, across)
+	workers.Mul(among, mix, among)
+	workers.MulT(among, among, mix)
+	s = slices.Clone(s)
 	for i := range t {
-		copy(sums.row(m+i), across.Row(i))
-		copy(sums.row(m + i)[m:], among.Row(i))
+		copy(s.row(m+i), across.Row(i))
+		copy(s.row(m + i)[m:], among.Row(i))
 	}
-	return sums
-}
-
-// subtractSquare takes the lower triangle of a·aᵀ from c, over a's first tiles.
-// One group of a's panels stays in the first-level cache while the rest pass.
-func subtractSquare(c, a [][]float64, tiles int) {
-	for end := len(c); end > 0; end -= simd.Group {
-		for j := range end {
-			from := max(end-simd.Group, j)
-			simd.MulSub(c[from:end], j, a[from:end], 0, a[j][:tiles*tile], a[min(j+1, end-1)])
-		}
-	}
+	return s
 }

@@ -32,7 +32,8 @@ var stationaries = [...][]float64{
 func newFactor(order int, length float64) factor {
 	f := factor{order: order, rate: min(1/length, 1e300), size: 2, stationary: stationaries[order]}
 	if order > 0 {
-		f.rate, f.size = f.rate*math.Sqrt(float64(2*order-1)), order
+		f.rate *= math.Sqrt(float64(2*order - 1))
+		f.size = order
 	}
 	return f
 }
@@ -60,6 +61,9 @@ func (f factor) block(param int) block {
 // forgotten is a scaled gap past which simd.Exp gives exactly 0.
 const forgotten = 240
 
+// shortGap is where seven terms of the series in decay reach rounding error.
+const shortGap = 1. / 16
+
 // decay sets, for each of w's gaps, the scaled gap s, exp(-s), and the shares
 // of P∞ that make up Q. Share k, for the cells with a+b = k, is the incomplete
 // gamma function exp(-x)·Σ x^j/j! over j > k, at x = 2s. For a short gap that is
@@ -67,7 +71,8 @@ const forgotten = 240
 func (w *segment) decay(rate float64) {
 	scaled, decays, shares := w.scaled[:w.rows], w.decays[:w.rows], w.shares[:w.rows]
 	for i, gap := range w.gaps[:w.rows] {
-		if scaled[i] = gap * rate; scaled[i] > forgotten {
+		scaled[i] = gap * rate
+		if scaled[i] > forgotten {
 			scaled[i] = forgotten
 		}
 	}
@@ -76,11 +81,12 @@ func (w *segment) decay(rate float64) {
 		x, t0 := 2*s, decays[i]*decays[i]
 		t1, square := t0*x, x*x
 		t2, t3, t4 := t0*square*(1./2), t1*square*(1./6), t0*square*square*(1./24)
-		tails, short := [2]float64{ // both, since uneven gaps would defeat a branch
+		tails := [2]float64{ // both, since uneven gaps would defeat a branch
 			1 - t0 - t1 - t2 - t3 - t4,
 			t4 * x * (1./5 + x*(1./30) + square*(1./210+x*(1./1680)+square*(1./15120+x*(1./151200)+square*(1./1663200)))),
-		}, 0
-		if x < 1./16 {
+		}
+		short := 0
+		if x < shortGap {
 			short = 1
 		}
 		tail := tails[short]
@@ -89,8 +95,8 @@ func (w *segment) decay(rate float64) {
 	}
 }
 
-// over returns one cell of A or Q for all of w's rows, and some spare ones.
-func (w *segment) over(cells []float64, e int) []float64 {
+// cell returns one cell of A or Q for all of w's rows, and some spare ones.
+func (w *segment) cell(cells []float64, e int) []float64 {
 	return cells[e*w.stride:][:wholeSteps(w.rows)]
 }
 
@@ -100,7 +106,8 @@ func wholeSteps(rows int) int { return (rows + 15) &^ 15 }
 // transitions sets A and Q for all of w's rows. Each further factor of a block,
 // with its A', P∞' and Q', turns A into A⊗A', and Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
 func (w *segment) transitions() {
-	rate, entry, added := math.NaN(), w.over(w.spare, 0), w.over(w.spare, 1)
+	rate := math.NaN() // that decay was last given
+	entry, added := w.cell(w.spare, 0), w.cell(w.spare, 1)
 	for k := range w.blocks {
 		b := &w.blocks[k]
 		for i := 0; i < w.rows && b.factors == nil; i++ {
@@ -114,15 +121,15 @@ func (w *segment) transitions() {
 			}
 			for outer := len(f.stationary) - 1; outer >= 0; outer-- {
 				if n == 0 {
-					w.setCell(w.over(w.a, b.at+outer), w.over(w.q, b.at+outer), f, outer, b.stationary[0])
+					w.setCell(w.cell(w.a, b.at+outer), w.cell(w.q, b.at+outer), f, outer, b.stationary[0])
 					continue
 				}
 				w.setCell(entry, added, f, outer, 1)
 				for inner, prior := range b.stationary[:done] {
 					from, to := b.at+inner, b.at+outer*done+inner
-					simd.Mul(w.over(w.a, to), w.over(w.a, from), entry)
-					next, stationary := w.over(w.q, to), f.stationary[outer]
-					for i, q := range w.over(w.q, from)[:w.rows] {
+					simd.Mul(w.cell(w.a, to), w.cell(w.a, from), entry)
+					next, stationary := w.cell(w.q, to), f.stationary[outer]
+					for i, q := range w.cell(w.q, from)[:w.rows] {
 						next[i] = q*stationary + (prior-q)*added[i]
 					}
 				}
@@ -148,7 +155,8 @@ func (w *segment) setCell(a, q []float64, f factor, e int, variance float64) {
 		}
 		return
 	}
-	if clear(q); row != col {
+	clear(q)
+	if row != col {
 		simd.SinPi(a, w.gaps, 2*f.rate*float64(row-col))
 		return
 	}

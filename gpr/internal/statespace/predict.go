@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/krige-go/krige/gpr/internal/infer"
+	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
 )
@@ -23,7 +23,7 @@ type index struct {
 func (s *posterior) newIndex() *index {
 	x := &index{rows: shortestRows}
 	bytes := 16 * float64(s.Rows()) * float64(s.states*s.widthFor(len(s.Targets)))
-	for x.rows < segmentRows && bytes/float64(x.rows) > float64(min(s.Memory, math.MaxInt)/4) {
+	for x.rows < segmentRows && bytes/float64(x.rows) > indexShare*s.Bytes() {
 		x.rows *= 2
 	}
 	x.segments.New = func() any { return newSegment(s.process, x.rows, len(s.Targets)+1, nil) }
@@ -37,15 +37,36 @@ func (s *posterior) newIndex() *index {
 	return x
 }
 
-func (s *posterior) Predict(means, variances []float64, x *mat.Dense) error {
+// covers reports whether the process holds at every point of x. It does not where a
+// held column has moved by more than the kernel's rounding.
+func (s *posterior) covers(x *mat.Dense) bool {
+	rows, _ := x.Dims()
+	for _, h := range s.held {
+		for i := range rows {
+			if math.Abs(x.At(i, h.column)-s.X.At(0, h.column)) > 0x1p-53*h.reach {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *posterior) Predict(ctx context.Context, q solve.Query) error {
+	if q.Term != nil || !q.Pointwise() || !s.covers(q.X) {
+		return solve.FromExpansion(ctx, s, q)
+	}
+	means, variances, x := q.Means, q.Variances, q.X
 	rows, _ := x.Dims()
 	if rows == 1 {
 		s.predict(means, variances, x, 0, 1)
 		return nil
 	}
-	const batch = 64
-	workers := par.Workers(s.Workers, 10*infer.KernelFlops*float64(rows)*float64(len(s.cells)))
-	return par.For(context.Background(), workers, (rows+batch-1)/batch, func(task int) {
+	const (
+		batch     = 64                     // points in a task
+		cellFlops = 10 * solve.KernelFlops // what a cell adds to a point, over a short segment
+	)
+	workers := par.Workers(s.Workers, cellFlops*float64(rows)*float64(len(s.cells)))
+	return par.For(ctx, workers, (rows+batch-1)/batch, func(task int) {
 		s.predict(means, variances, x, task*batch, min((task+1)*batch, rows))
 	})
 }
@@ -69,14 +90,16 @@ func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to i
 // taken in that its rounding error cannot swamp the variance, or a long segment's worth.
 func (s *posterior) predictAt(means []float64, time float64, index *index, w *segment) (variance float64) {
 	next, _ := slices.BinarySearch(s.times, time)
-	d, extra, width := s.states, len(means), s.widthFor(len(means))
+	d, width := s.states, s.widthFor(len(means))
+	extra := len(means) // the index of the further target
 	k, before := next/index.rows, next%index.rows
 	for j := range d {
 		copy(w.row(w.state, j), index.states[(k*d+j)*width:][:d+extra])
 		w.row(w.state, j)[d+extra] = 0
 	}
 	s.load(w, s.Targets, next-before, before)
-	w.gaps[before], w.noise[before] = time-s.timeBefore(next), 0x1p64*s.variance() // too noisy to teach anything
+	w.gaps[before] = time - s.timeBefore(next)
+	w.noise[before] = 0x1p64 * s.variance() // too noisy to teach anything
 	for t := range means {
 		w.values[t][before] = 0
 	}
@@ -93,11 +116,13 @@ func (s *posterior) predictAt(means []float64, time float64, index *index, w *se
 	}
 	cross := w.cross[:d]
 	for first := next; ; k++ {
-		if s.load(w, s.Targets, first, (k+1)*index.rows-first); w.rows == 0 {
+		s.load(w, s.Targets, first, (k+1)*index.rows-first)
+		if w.rows == 0 {
 			return variance
 		}
 		if first == next {
-			w.gaps[0], w.opens = s.times[next]-time, false
+			w.gaps[0] = s.times[next] - time
+			w.opens = false
 		}
 		clear(w.values[extra])
 		w.forward()
@@ -112,7 +137,9 @@ func (s *posterior) predictAt(means []float64, time float64, index *index, w *se
 			cross[j] = w.row(w.state, j)[d+extra]
 			size += cross[j] * cross[j] * math.Abs(index.adjoints[(k*d+j)*width+j])
 		}
-		if first += w.rows; size <= 100*variance || first-next >= segmentRows {
+		const twoDigits = 100 // are all that the subtraction may cost
+		first += w.rows
+		if size <= twoDigits*variance || first-next >= segmentRows {
 			break
 		}
 	}

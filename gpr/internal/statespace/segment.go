@@ -95,8 +95,11 @@ func (w *segment) setProducts() {
 		add(&update[j], d, j)
 	}
 	w.gains[d] = 1
-	w.step, w.stepBack, w.update = simd.NewSparse(step, w.width), simd.NewSparse(stepBack, w.width), simd.NewSparse(update, w.width)
-	w.observe, w.weigh = simd.NewSparse([][]simd.Entry{heads}, w.width), simd.NewSparse([][]simd.Entry{all}, w.width)
+	w.step = simd.NewSparse(step, w.width)
+	w.stepBack = simd.NewSparse(stepBack, w.width)
+	w.update = simd.NewSparse(update, w.width)
+	w.observe = simd.NewSparse([][]simd.Entry{heads}, w.width)
+	w.weigh = simd.NewSparse([][]simd.Entry{all}, w.width)
 }
 
 // row returns row i of a state or an adjoint.
@@ -108,7 +111,8 @@ func (w *segment) forward() {
 		w.forwardSingle()
 		return
 	}
-	switch w.transitions(); w.states {
+	w.transitions()
+	switch w.states {
 	case 2:
 		w.forwardTwo()
 	case 3:
@@ -220,7 +224,8 @@ func (w *segment) addGradient(i int) {
 // rows it mirrors the result.
 func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
 	a.Mul(dst, w.a[i:], src)
-	if d, width := w.states, w.width; d >= simd.Width {
+	d, width := w.states, w.width
+	if d >= simd.Width {
 		simd.Transpose(src, width, dst, width, d, d)
 	} else { // quicker than the call
 		for j := range d {
@@ -229,7 +234,8 @@ func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
 			}
 		}
 	}
-	if a.Mul(dst, w.a[i:], src); i%shortestRows == 0 {
+	a.Mul(dst, w.a[i:], src)
+	if i%shortestRows == 0 {
 		simd.Mirror(dst, w.width, w.states)
 	}
 }
@@ -237,7 +243,7 @@ func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
 // dot is a plain loop on short rows, where that beats a call. The second slice
 // may be the longer.
 func dot(a, b []float64) (sum float64) {
-	if len(a) >= 16 {
+	if len(a) >= 2*simd.Width {
 		return simd.Dot(a, b[:len(a)])
 	}
 	for j, v := range b[:len(a)] {

@@ -7,12 +7,16 @@ package statespace
 // A symmetric is the upper triangle of a 3×3 matrix, by rows.
 type symmetric [6]float64
 
+// diagonalAt is where each row of a symmetric starts.
+var diagonalAt = [3]int{0, 3, 5}
+
 // padded returns the one term's P∞, and which share of it each anti-diagonal of Q has.
 func (p *process) padded() (stationary symmetric, share [5]int) {
 	b := &p.blocks[0]
 	for e, c := range b.cells {
 		if c.row <= c.col {
-			stationary[c.row*(5-c.row)/2+c.col], share[c.row+c.col] = b.stationary[e], 2*b.size-2-c.row-c.col
+			stationary[diagonalAt[c.row]+c.col-c.row] = b.stationary[e]
+			share[c.row+c.col] = 2*b.size - 2 - c.row - c.col
 		}
 	}
 	return stationary, share

@@ -1,0 +1,92 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Distinct lists one of each set of identical rows, or returns nil to keep them all.
+// Such rows would pass for measurements that agree exactly, and pull the noise to
+// zero. But if most repeated inputs have differing y, they are true replicates.
+func (r Rows) Distinct() (kept []int) {
+	copied := make([]bool, r.Len())
+	agreeing, differing := 0, 0
+	for order := r.sorted(); len(order) > 0; {
+		size := 1
+		for size < len(order) && slices.Equal(r.X.Row(order[size]), r.X.Row(order[0])) {
+			size++
+		}
+		repeats := order[:size]
+		order = order[size:]
+		if size == 1 {
+			continue
+		}
+		if slices.ContainsFunc(repeats, func(i int) bool { return r.Y[i] != r.Y[repeats[0]] }) {
+			differing++
+			continue
+		}
+		agreeing++
+		slices.Sort(repeats)
+		for _, i := range repeats[1:] {
+			copied[i] = true
+		}
+	}
+	if agreeing <= differing {
+		return nil
+	}
+	for i := range copied {
+		if !copied[i] {
+			kept = append(kept, i)
+		}
+	}
+	return kept
+}
+
+// sorted returns the indices of the rows, in the order of x.
+func (r Rows) sorted() []int {
+	type key struct {
+		first float64 // which settles most comparisons without a look at the row
+		row   int
+	}
+	keys := make([]key, r.Len())
+	for i := range keys {
+		keys[i] = key{r.X.At(i, 0), i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.first != b.first {
+			return cmp.Compare(a.first, b.first)
+		}
+		return slices.Compare(r.X.Row(a.row), r.X.Row(b.row))
+	})
+	order := make([]int, len(keys))
+	for i, key := range keys {
+		order[i] = key.row
+	}
+	return order
+}
+
+const (
+	// sampleRuns is enough runs to show a trend, and few enough that each is long.
+	sampleRuns = 32
+	// scatter is any small number with no factor in common with sampleRuns.
+	scatter = 7
+)
+
+// Sample lists one row in every share, or returns nil to keep them all. It takes runs
+// of neighbours, which show short lengths and the noise, spread over the whole range,
+// which shows long ones.
+func (r Rows) Sample(share int) (kept []int) {
+	if share < 2 {
+		return nil
+	}
+	order := r.sorted()
+	stretch := r.Len() / sampleRuns // of rows, in which one run lies
+	length := stretch / share
+	for run := range sampleRuns {
+		// The squares put the runs in step with no period.
+		place := run * run * scatter % sampleRuns
+		first := run*stretch + place*(stretch-length)/sampleRuns
+		kept = append(kept, order[first:first+length]...)
+	}
+	return kept
+}

@@ -1,0 +1,181 @@
+// Package fit learns the hyperparameters of a regression. [Learn] takes a Config and
+// returns an Estimate. A [Request] turns the caller's options into one.
+package fit
+
+import (
+	"context"
+	"math"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/kernel"
+)
+
+// A Config says what to learn from which data.
+type Config struct {
+	Spec       model.Spec
+	Kernel     kernel.Kernel // nil for the default
+	Likelihood likelihood.Likelihood
+	Effort     learn.Effort
+
+	// These are as in learn.Config.
+	Given learn.Belief
+	Warm  bool
+	From  []learn.Variable
+
+	// Thorough looks for periods, and tries other starts if the result is hardly better than noise.
+	Thorough bool
+	// Rough stops once the result is good enough to predict with.
+	Rough bool
+}
+
+// An Estimate is all that is learned about a model.
+type Estimate struct {
+	learn.Result
+	Likelihood likelihood.Likelihood // as it was given: Hyper has the learned one
+	Solver     solve.Solver          // with any choices that it made
+}
+
+// Hyper returns the learned hyperparameters.
+func (e Estimate) Hyper() model.Hyper {
+	return model.Hyper{Kernel: e.Kernel, Likelihood: e.Likelihood.With(e.Extras)}
+}
+
+// Model solves some rows with the estimate.
+func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error) {
+	s.Solver = e.Solver
+	return model.New(ctx, s, e.Hyper())
+}
+
+const (
+	// From manyRows on, one row in sampleShare is learned from first. Its optimum and
+	// curvature leave only a few steps to take on them all.
+	manyRows, sampleShare = 1 << 15, 16
+
+	// mostWarpedVariance keeps y's moments, which grow as the exponential of a
+	// variance, finite far from the data.
+	mostWarpedVariance = 25
+)
+
+// Learn maximises the posterior. With an error, it still returns the best estimate so
+// far, whose Kernel is nil if there is none.
+func Learn(ctx context.Context, c Config) (Estimate, error) {
+	all, err := c.Spec.Task(c.Likelihood)
+	if err != nil {
+		return Estimate{}, err
+	}
+	config, err := c.variables(all)
+	if err != nil {
+		return Estimate{}, err
+	}
+	stages := []model.Task{all}
+	if all.Rows.Len() >= manyRows {
+		if err := admit(all, c.Likelihood, config); err != nil {
+			return Estimate{}, err
+		}
+		sample, err := c.Spec.Subset(c.Spec.Rows.Sample(sampleShare)).Task(c.Likelihood)
+		if err != nil {
+			return Estimate{}, err
+		}
+		stages = []model.Task{sample, all}
+	}
+	if c.Thorough {
+		config.Residuals = all.Targets[0]
+		config.Poor = noBetterThanNoise(stages[0])
+	}
+
+	best := Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver}
+	planned := len(stages)
+	for i := 0; i < len(stages); i++ {
+		task := stages[i]
+		run := solve.Train(best.Solver)
+		task.Solver = run
+		config.Tolerance = c.Effort.ToleranceFor(task.Rows.Len(), c.Rough)
+		found, err := learn.Maximize(ctx, config, objective(ctx, task, c.Likelihood))
+		next, frozen := run.End()
+		if found.Kernel != nil {
+			found.Evaluations += best.Evaluations
+			best.Result = found
+			best.Solver = next
+		}
+		if err != nil {
+			return best, err
+		}
+		if frozen && i == planned-1 { // the solver renews its choices for the learned kernel
+			stages = append(stages, all)
+		}
+		config = resumed(config, found, float64(all.Rows.Len())/float64(task.Rows.Len()))
+	}
+	return best, nil
+}
+
+// variables returns the part of a learn.Config that says what there is to learn.
+func (c Config) variables(t model.Task) (learn.Config, error) {
+	variance, err := t.Variance(c.Likelihood)
+	if err != nil {
+		return learn.Config{}, err
+	}
+	config := learn.Config{
+		Kernel: c.Kernel, X: t.Rows.X, Variance: variance, Extras: c.Likelihood.Variables(variance),
+		Given: c.Given, Warm: c.Warm, From: c.From, Effort: c.Effort,
+	}
+	if !c.Likelihood.Warp().Identity() {
+		config.MaxVariance = mostWarpedVariance / variance
+	}
+	return config, nil
+}
+
+// resumed returns a configuration that goes on from a result, on growth times as many rows.
+func resumed(c learn.Config, from learn.Result, growth float64) learn.Config {
+	c.Given = learn.Starts
+	c.Warm = true
+	c.From = from.Variables
+	c.Curvature = from.Curvature.Times(growth)
+	c.Poor = nil
+	c.Restarts = 0
+	return c
+}
+
+// admit lets a solver that refuses all the rows do so before any time is spent on a sample.
+func admit(t model.Task, l likelihood.Likelihood, c learn.Config) error {
+	k, extras, err := learn.First(c)
+	if err != nil {
+		return err
+	}
+	p := t.Problem(model.Hyper{Kernel: k, Likelihood: l.With(extras)})
+	if err := solve.Admit(solve.Train(t.Solver), &p); !check.Numerical(err) {
+		return err
+	}
+	return nil
+}
+
+func objective(ctx context.Context, t model.Task, l likelihood.Likelihood) learn.Objective {
+	return func(k kernel.Kernel, extras []float64) (learn.Evaluation, error) {
+		m, err := t.Solve(ctx, model.Hyper{Kernel: k, Likelihood: l.With(extras)})
+		if err != nil {
+			return learn.Evaluation{}, err
+		}
+		byParam, byExtras, err := m.Gradient(ctx)
+		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: byParam, ByExtras: byExtras}, err
+	}
+}
+
+// noBetterThanNoise returns a test of whether a log likelihood is within chance of
+// that of pure noise.
+func noBetterThanNoise(t model.Task) func(logLikelihood float64) bool {
+	const (
+		perRow = 0.02 // what a model gains by explaining 4% of the variance
+		chance = 3    // odds of 20 to 1
+	)
+	sd := data.RootMeanSquare(t.Targets[0])
+	if sd == 0 {
+		return nil
+	}
+	rows := float64(t.Rows.Len())
+	ofNoise := t.Constant() - rows*(math.Log(sd)+0.5)
+	return func(logLikelihood float64) bool { return logLikelihood < ofNoise+perRow*rows+chance }
+}

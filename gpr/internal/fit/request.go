@@ -1,0 +1,127 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// A Request is the data and the options of one call to Fit or Search.
+type Request struct {
+	All      model.Spec
+	Distinct model.Spec // the rows to learn from
+	Options  *option.Set
+
+	// MayWarp reports that nothing is stated in the units of y, which a warp would change.
+	MayWarp bool
+}
+
+// NewRequest checks and copies the data.
+func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
+	spec, err := set.Spec(x, y, data.Mean{Basis: data.Constant})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := spec.Task(likelihood.Gaussian{}); err != nil { // so that an error names the caller's own row
+		return nil, err
+	}
+	if set.Warm != nil && set.Warm.Rows.Columns() != spec.Rows.Columns() {
+		return nil, fmt.Errorf("WithWarmStart: x has %d columns, but the model has %d", spec.Rows.Columns(), set.Warm.Rows.Columns())
+	}
+	r := &Request{All: spec, Distinct: spec, Options: set}
+	if set.Noise == nil && !set.MaximumLikelihood {
+		r.Distinct = spec.Subset(spec.Rows.Distinct())
+	}
+	r.MayWarp = !r.StatesVariance() && spec.Mean.Basis == data.Constant
+	return r, nil
+}
+
+// kernel returns the one to learn, or nil for the default.
+func (r *Request) kernel() kernel.Kernel {
+	if r.Options.Kernel == nil && r.Options.Warm != nil {
+		return r.Options.Warm.Kernel
+	}
+	return r.Options.Kernel
+}
+
+// StatesNoise reports whether the caller gave any.
+func (r *Request) StatesNoise() bool { return r.Options.Noise != nil || r.Options.PointNoise != nil }
+
+// StatesVariance reports whether the caller gave a noise, or fixed or bounded a variance.
+func (r *Request) StatesVariance() bool {
+	return r.StatesNoise() || slices.ContainsFunc(kernel.Params(r.kernel()), func(p kernel.Param) bool {
+		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
+	})
+}
+
+// Likelihood returns the one to learn, under a warp.
+func (r *Request) Likelihood(w likelihood.Warp) likelihood.Likelihood {
+	if r.Options.Noise != nil {
+		return likelihood.Gaussian{Variance: *r.Options.Noise, Known: true, Warping: w}
+	}
+	return likelihood.Gaussian{Warping: w}
+}
+
+// Learn learns what the options ask for, from some of the rows. With an error, it
+// returns what the package's Learn does.
+func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
+	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Thorough: true}
+	if r.Options.Kernel != nil {
+		c.Given = learn.Trusted
+	}
+	warm := r.Options.Warm
+	if warm == nil {
+		return Learn(ctx, c)
+	}
+	if r.Options.Kernel == nil && r.MayWarp {
+		c.Likelihood = r.Likelihood(warm.Likelihood.Warp())
+	}
+	var err error
+	if c.From, err = c.variablesOf(warm); err != nil {
+		return Estimate{}, err
+	}
+	c.Warm = true
+	return Learn(ctx, c)
+}
+
+// variablesOf returns those of an earlier model, in the units of c's data.
+func (c Config) variablesOf(earlier *model.Model) ([]learn.Variable, error) {
+	t, err := c.Spec.Task(c.Likelihood)
+	if err != nil {
+		return nil, err
+	}
+	c.Kernel = earlier.Kernel
+	c.Given = learn.Starts
+	config, err := c.variables(t)
+	if err != nil {
+		return nil, err
+	}
+	for i, v := range config.Extras {
+		config.Extras[i].Start = v.Coordinate(earlier.Likelihood.Noise())
+	}
+	return learn.Variables(config)
+}
+
+// Cautious widens the variances of the default kernel and the noise, if there are
+// under ten rows for each parameter. Parameters that were tuned on so few understate
+// the error on new rows, by Akaike's factor (rows + parameters)/(rows - parameters).
+func (r *Request) Cautious(e Estimate) Estimate {
+	const (
+		fewest = 0.1 // parameters a row that count
+		most   = 0.6 // which holds the factor to 4, since the priors restrain any more
+	)
+	share := min(float64(len(e.Variables))/float64(r.Distinct.Rows.Len()), most)
+	if share > fewest && r.Options.Kernel == nil && !r.StatesVariance() && !r.Options.MaximumLikelihood {
+		e.Result = e.Widened((1 + share) / (1 - share))
+	}
+	return e
+}

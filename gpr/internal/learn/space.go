@@ -1,0 +1,224 @@
+// Package learn finds hyperparameters. [Maximize] takes a Config, from which come the
+// starts, bounds and priors, and returns a Result.
+package learn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/internal/anatomy"
+	"github.com/krige-go/krige/internal/lbfgs"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// A Config says what to learn, and how.
+type Config struct {
+	Kernel   kernel.Kernel // nil for Matérn 5/2; what it leaves out comes from X
+	X        *mat.Dense
+	Variance float64    // of the target: the unit of the kernel's variances
+	Extras   []Variable // to learn beside the kernel's parameters
+
+	MaxVariance float64 // 0, or the most that a term may have, in that unit
+	Given       Belief  // in the values that Kernel has
+
+	// A warm fit starts from the variable in From with the same role, if there is one,
+	// and tries no other start unless the result is poor.
+	Warm      bool
+	From      []Variable
+	Curvature lbfgs.Memory // nil, or that of a Result with the same variables
+
+	// Residuals are y less its trend, or nil. Periods that are left out start from their spectrum.
+	Residuals []float64
+	// Poor is nil, or says whether a result explains so little that other starts are worth trying.
+	Poor func(logLikelihood float64) bool
+	// Tolerance is a gain in the log posterior that is too small to pursue.
+	Tolerance float64
+
+	Effort
+}
+
+// Effort holds the caller's options.
+type Effort struct {
+	MaximumLikelihood bool
+	Restarts          int
+	Seed              uint64
+	Progress          func(k kernel.Kernel, logLikelihood float64)
+}
+
+// ToleranceFor returns a Config's Tolerance for so many rows. A rough result is good
+// enough to predict with, and takes fewer steps.
+func (e Effort) ToleranceFor(rows int, rough bool) float64 {
+	const (
+		perRow       = 1e-6 // the curvature grows with the rows, so this settles as many digits at any size
+		exactPerRow  = 1e-9 // to compare with other libraries
+		roughInTotal = 0.05
+	)
+	switch {
+	case e.MaximumLikelihood:
+		return exactPerRow * float64(rows)
+	case rough:
+		return max(perRow*float64(rows), roughInTotal)
+	}
+	return perRow * float64(rows)
+}
+
+// A Belief says what a value that is given means for its prior. A fit that follows
+// the result keeps those priors.
+type Belief int
+
+const (
+	// Starts are only that.
+	Starts Belief = iota
+	// Trusted gives the prior a second mode there. So a good start is not pulled away,
+	// and a bad one costs the usual mode nothing. A poor result withdraws the trust.
+	Trusted
+	// Expected moves the prior there.
+	Expected
+)
+
+// ignored is the length of a constant column: the data shows no effect of it.
+const ignored = 1e100
+
+// A space is the variables: the kernel's free parameters, and then the extras.
+type space struct {
+	variables []Variable
+	kernel    kernel.Kernel
+	values    []float64 // of all its parameters
+	free      []int     // the parameter behind each of its variables
+	varying   []int     // the columns that are not constant
+}
+
+// Variables returns c's variables, at their starts.
+func Variables(c Config) ([]Variable, error) {
+	s, err := newSpace(c)
+	if err != nil {
+		return nil, err
+	}
+	return s.variables, nil
+}
+
+// First returns the kernel and the extras at those starts.
+func First(c Config) (kernel.Kernel, []float64, error) {
+	s, err := newSpace(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	k, extras := s.at(s.point(givenStart))
+	return k, extras, nil
+}
+
+func newSpace(c Config) (*space, error) {
+	k := cmp.Or(c.Kernel, kernel.Matern52())
+	_, cols := c.X.Dims()
+	if err := kernel.Validate(k, cols); err != nil {
+		return nil, err
+	}
+	k, roles := kernel.Adapt(k, c.X)
+	s := &space{kernel: k, varying: data.Varying(c.X)}
+	s.addParams(roles, c.Variance)
+	s.variables = append(s.variables, c.Extras...)
+	for i := range s.variables {
+		v := &s.variables[i]
+		if c.MaxVariance > 0 && v.role.kind == anatomy.Variance && v.least == 0 && i < len(s.free) {
+			v.High = min(v.High, math.Log(c.MaxVariance))
+		}
+		if v.given && c.Given == Trusted {
+			v.Prior.second = v.Start - v.Prior.Mode
+		} else if v.given && c.Given == Expected {
+			v.Prior = v.Prior.movedTo(v.Start)
+		}
+		if j := slices.IndexFunc(c.From, func(e Variable) bool { return e.role == v.role }); j >= 0 {
+			*v = v.following(c.From[j])
+		}
+	}
+	return s, nil
+}
+
+// Each further length on a column starts shorter by termRatio, since like terms would
+// never part from like starts. Past mostTerms they would be shorter than any data shows.
+const termRatio, mostTerms = 4, 4
+
+// addParams makes a variable of each parameter that the data can say something about.
+func (s *space) addParams(roles []anatomy.Role, variance float64) {
+	ranks := map[role]int{}
+	reach := 0.0 // the log of a typical distance over one column's, in the kernel at hand
+	for i, param := range kernel.Params(s.kernel) {
+		kind := roles[i].Kind
+		v := defaults[kind]
+		v.Name, v.Scale = param.Name, roles[i].Scale
+		v.role = role{kind: kind, column: -1}
+		if len(roles[i].Columns) == 1 {
+			v.role.column = roles[i].Columns[0]
+		}
+		rank := ranks[v.role]
+		ranks[v.role]++
+		v.role.rank = rank
+		switch kind {
+		case anatomy.Variance:
+			v.Scale *= variance
+		case anatomy.Length:
+			if !continues(roles, i) { // distances grow as the root of the number of columns
+				reach = math.Log(max(1, s.countVarying(siblings(roles, i)))) / 2
+			}
+			v.Prior.Mode += reach
+			v.Start += reach
+			v.Start -= math.Log(termRatio) * float64(min(rank, mostTerms))
+			if param.Value == ignored && !param.Fixed {
+				param.Value = 0
+			}
+		}
+		constant := s.countVarying(roles[i].Columns) == 0
+		switch {
+		case param.Fixed:
+			s.values = append(s.values, param.Value)
+		case kind == anatomy.Warp && constant:
+			s.values = append(s.values, cmp.Or(param.Value, param.Min, param.Max, 1))
+		case kind == anatomy.Length && constant:
+			s.values = append(s.values, cmp.Or(param.Value, param.Max, ignored))
+		default:
+			s.values = append(s.values, 0)
+			s.free = append(s.free, i)
+			s.variables = append(s.variables, v.obeying(param))
+		}
+	}
+}
+
+func (s *space) countVarying(columns []int) (count float64) {
+	for _, c := range columns {
+		if _, found := slices.BinarySearch(s.varying, c); found {
+			count++
+		}
+	}
+	return count
+}
+
+// continues reports whether parameter i goes on with a run of lengths, one for each column.
+func continues(roles []anatomy.Role, i int) bool {
+	a, b := roles[max(i-1, 0)], roles[i]
+	return a.Kind == b.Kind && len(a.Columns) == 1 && len(b.Columns) == 1 && a.Columns[0] < b.Columns[0]
+}
+
+// siblings returns the columns of the run of lengths that starts at parameter i.
+func siblings(roles []anatomy.Role, i int) []int {
+	columns := slices.Clone(roles[i].Columns)
+	for i++; i < len(roles) && continues(roles, i); i++ {
+		columns = append(columns, roles[i].Columns...)
+	}
+	return columns
+}
+
+// at returns the kernel and the extras at some coordinates.
+func (s *space) at(point []float64) (k kernel.Kernel, extras []float64) {
+	values := slices.Clone(s.values)
+	for i, v := range s.variables {
+		if i < len(s.free) {
+			values[s.free[i]] = v.value(point[i])
+		} else {
+			extras = append(extras, v.value(point[i]))
+		}
+	}
+	return s.kernel.(kernel.Tunable).WithParams(values), extras
+}

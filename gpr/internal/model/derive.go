@@ -1,0 +1,168 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/anatomy"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+// This file makes one model from another, with less work than solving afresh.
+
+// checkArrivals returns an error unless these are valid observations of so many columns.
+func checkArrivals(columns int, x *mat.Dense, y, variances []float64) error {
+	if err := cmp.Or(check.Matrix("x", x, columns), check.Values("y", y), check.Count(x, len(y))); err != nil {
+		return err
+	}
+	if len(variances) != len(y) {
+		return fmt.Errorf("there are %d variances, but y has %d values", len(variances), len(y))
+	}
+	return check.Variances(variances)
+}
+
+// Append returns the model with more rows, each with its own noise.
+func (m *Model) Append(ctx context.Context, x *mat.Dense, y, variances []float64) (*Model, error) {
+	if err := cmp.Or(m.needRows("Append"), checkArrivals(m.Rows.Columns(), x, y, variances)); err != nil {
+		return nil, err
+	}
+	if len(y) == 0 {
+		return m, nil
+	}
+	spec := m.Spec
+	spec.Rows = data.Join(m.Rows, data.Rows{X: x.Clone(), Y: y, Noise: variances})
+	var grown *Model
+	t, err := spec.Task(m.Likelihood)
+	if err == nil {
+		grown, err = t.solveBy(ctx, m.Hyper, func(p *solve.Problem) (solve.Posterior, error) {
+			return solve.Extend(ctx, t.Solver, p, m.Posterior)
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w (the appended rows count from %d)", err, m.Rows.Len())
+	}
+	return grown, nil
+}
+
+// WithTargets returns the model of another y. If m was learned, and every variance
+// in it freely, then those and any warp follow the size of y.
+func (m *Model) WithTargets(ctx context.Context, y []float64, learned bool) (*Model, error) {
+	if err := m.needRows("WithTargets"); err != nil {
+		return nil, err
+	}
+	g, err := m.needGaussian("WithTargets")
+	if err = cmp.Or(err, check.Table(m.Rows.X, y)); err != nil {
+		return nil, err
+	}
+	var variances []int
+	if learned && !g.Known && m.Rows.Noise == nil {
+		variances = FreeVariances(m.Kernel, m.Rows.X)
+	}
+	if variances != nil {
+		g.Warping = g.Warping.Following(m.Rows.Y, y)
+	}
+	spec, h := m.Spec, m.Hyper
+	spec.Rows.Y = slices.Clone(y)
+	h.Likelihood = g
+	t, err := spec.Task(g)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(t.Sites.RowNoise, m.Sites.RowNoise) { // a warp makes them depend on y
+		return t.Solve(ctx, h)
+	}
+	retarget := func(scale float64) (*Model, error) {
+		return t.solveBy(ctx, h, func(p *solve.Problem) (solve.Posterior, error) {
+			return solve.Retarget(ctx, t.Solver, p, m.Posterior, scale)
+		})
+	}
+	unscaled, err := retarget(1)
+	if err != nil || variances == nil {
+		return unscaled, err
+	}
+	if _, err := t.Variance(g); err != nil {
+		return nil, err
+	}
+
+	// The best scale for a covariance is in proportion to the misfit. If m's y was
+	// constant it set no scale, and the misfit should be 1 a row.
+	const noMisfit = 1e-6
+	misfit := unscaled.Function.gls.Misfit
+	scale := misfit / m.Function.gls.Misfit
+	if !(m.Function.gls.Misfit > noMisfit) {
+		scale = misfit / float64(len(y))
+	}
+	if !(scale > 0) || scale == 1 {
+		return unscaled, nil
+	}
+	g.Variance *= scale
+	h = Hyper{scaleKernel(m.Kernel, variances, scale, m.Rows.X.Row(0)), g, scale * m.Jitter}
+	if err := kernel.Validate(h.Kernel, m.Rows.Columns()); err != nil {
+		return nil, err
+	}
+	return retarget(scale)
+}
+
+// Variance returns that of the sites about their trend, which is the unit of every
+// variance in a fit. If they are constant to rounding, it is the known noise, or 1.
+func (t *Task) Variance(l likelihood.Likelihood) (float64, error) {
+	const (
+		rounding   = 0x1p-50
+		mostDigits = 100 // either side of the point, so that products of variances stay finite
+	)
+	sd := data.RootMeanSquare(t.Targets[0])
+	switch {
+	case sd <= rounding*data.RootMeanSquare(t.Sites.Targets):
+		p := t.Problem(Hyper{Likelihood: l})
+		return cmp.Or(p.NoiseAt(0), 1), nil
+	case !(math.Abs(math.Log10(sd)) < mostDigits):
+		return 0, fmt.Errorf("y varies by %.3g, and its variances would overflow or vanish: rescale it to between 1e-100 and 1e100", sd)
+	}
+	return sd * sd, nil
+}
+
+// FreeVariances returns which of a kernel's parameters are variances. It returns nil
+// if a fit would add any parameter, or if a variance is fixed or bounded.
+func FreeVariances(k kernel.Kernel, x *mat.Dense) (indices []int) {
+	_, roles := kernel.Adapt(k, x)
+	params := kernel.Params(k)
+	if len(roles) != len(params) {
+		return nil
+	}
+	for i, p := range params {
+		if roles[i].Kind != anatomy.Variance {
+			continue
+		}
+		if p.Fixed || p.Min != 0 || p.Max != 0 {
+			return nil
+		}
+		indices = append(indices, i)
+	}
+	return indices
+}
+
+// scaleKernel returns scale·k, with the same parameters if each term has just one
+// of the variances in it. That shows at any point.
+func scaleKernel(k kernel.Kernel, variances []int, scale float64, x []float64) kernel.Kernel {
+	const rounding = 1e-12
+	var values []float64
+	for _, p := range kernel.Params(k) {
+		values = append(values, p.Value)
+	}
+	for _, i := range variances {
+		values[i] *= scale
+	}
+	scaled := k.(kernel.Tunable).WithParams(values)
+	if kernel.Validate(scaled, len(x)) != nil || math.Abs(scaled.Eval(x, x)/k.Eval(x, x)/scale-1) < rounding {
+		return scaled
+	}
+	return kernel.Scale(scale, k)
+}

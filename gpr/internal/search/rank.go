@@ -1,0 +1,137 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/fit"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+)
+
+// A Candidate is a form that has been learned and judged.
+type Candidate struct {
+	fit.Estimate
+	Name        string
+	LeaveOneOut likelihood.Scores
+	Merit       float64
+
+	form form
+	// These are of each row, when it is left out.
+	squaredMisses, surprises []float64
+	worse                    bool // than Fit's model in either, beyond chance
+}
+
+// enter judges a candidate and lists it. It reports false if it cannot be judged.
+func (s *search) enter(ctx context.Context, c *Candidate) bool {
+	if s.leaveOut(ctx, c) != nil {
+		return false
+	}
+	c.form.warp = c.Likelihood.Warp()
+	c.Name = c.form.name
+	if c.form.warpedColumns {
+		c.Name += " + warped columns"
+	}
+	if len(s.candidates) > 0 {
+		if !c.form.warp.Identity() {
+			c.Name += " + warped y"
+		}
+		s.compare(c, s.candidates[0])
+	}
+	if !check.Finite(c.Merit + c.LeaveOneOut.LogDensity + c.LeaveOneOut.RMSE) {
+		return false
+	}
+	s.candidates = append(s.candidates, c)
+	return true
+}
+
+// leaveOut sets a candidate's scores and losses.
+func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
+	m, err := c.Model(ctx, s.judged)
+	if err != nil {
+		return err
+	}
+	left, err := m.LeaveOneOut(ctx)
+	if err != nil {
+		return err
+	}
+	for i, y := range m.Rows.Y {
+		miss := y - left[i].Mean
+		c.squaredMisses = append(c.squaredMisses, miss*miss)
+		c.surprises = append(c.surprises, -left[i].Distribution().LogDensity(y))
+	}
+	c.LeaveOneOut, err = likelihood.Score(m.Rows.Y, func(i int) likelihood.Prediction { return left[i] })
+	return err
+}
+
+// compare sets a candidate's merit over Fit's model: the mean of three gains in log
+// probability, less the cost of its parameters.
+func (s *search) compare(c, first *Candidate) {
+	ours, theirs := c.LeaveOneOut, first.LeaveOneOut
+	rows := float64(s.judged.Rows.Len())
+	inPosterior := c.LogPosterior - first.LogPosterior
+	inDensity := rows * (ours.LogDensity - theirs.LogDensity)
+	inError := rows * math.Log(theirs.RMSE/ours.RMSE)
+	c.Merit = (inPosterior+inDensity+inError)/3 - s.cost(c) + s.cost(first)
+	c.worse = exceeds(c.squaredMisses, first.squaredMisses) || exceeds(c.surprises, first.surprises) || ours.RMSE > worseRMSE*theirs.RMSE
+}
+
+// exceeds reports whether the mean of a is above that of b beyond chance, by a paired t-test.
+func exceeds(a, b []float64) bool {
+	rows, mean := float64(len(a)), 0.0
+	for i := range a {
+		mean += (a[i] - b[i]) / rows
+	}
+	gaps := make([]float64, len(a))
+	for i := range a {
+		gaps[i] = a[i] - b[i] - mean
+	}
+	return mean*math.Sqrt(rows-1) > beyondChance*data.RootMeanSquare(gaps)
+}
+
+// parameters returns how many were learned, with one for a warp of y.
+func (c *Candidate) parameters() float64 {
+	if c.Likelihood.Warp().Identity() {
+		return float64(len(c.Variables))
+	}
+	return float64(len(c.Variables) + 1)
+}
+
+// inflation is the factor by which few rows swell the parameters' gain from fitting
+// noise, as in the corrected Akaike criterion.
+func (s *search) inflation(c *Candidate) float64 {
+	rows := float64(s.judged.Rows.Len())
+	return rows / max(rows-c.parameters()-1, 1)
+}
+
+func (s *search) cost(c *Candidate) float64 { return c.parameters() * s.inflation(c) }
+
+func byMerit(a, b *Candidate) int { return cmp.Compare(b.Merit, a.Merit) }
+
+// leader returns the candidate to build on.
+func (s *search) leader() *Candidate { return slices.MinFunc(s.candidates, byMerit) }
+
+// choice returns the best candidate that is clearly better than Fit's model, and not
+// clearly worse in either leave-one-out score; or else Fit's model.
+func (s *search) choice() *Candidate {
+	best := s.candidates[0]
+	for _, c := range s.candidates {
+		if c.Merit > max(best.Merit, clearly*s.inflation(c)) && !c.worse {
+			best = c
+		}
+	}
+	return best
+}
+
+func (s *search) ranking() []*Candidate {
+	if len(s.candidates) == 0 {
+		return nil
+	}
+	choice := s.choice()
+	others := slices.DeleteFunc(slices.Clone(s.candidates), func(c *Candidate) bool { return c == choice })
+	slices.SortStableFunc(others, byMerit)
+	return append([]*Candidate{choice}, others...)
+}

@@ -1,0 +1,48 @@
+package search
+
+import "time"
+
+// Every number that steers the search is here.
+const (
+	// clearly is the merit that it takes to displace Fit's model, or to add a season:
+	// odds of 20 to 1.
+	clearly = 3
+	// beyondChance is the t statistic at the same odds, on one side.
+	beyondChance = 1.645
+	// worseRMSE rules a candidate out even so. A few huge misses can pass the t-test,
+	// since they swell its scatter too.
+	worseRMSE = 1.1
+
+	// warpRounds is how often the warp of y and the kernel are learned in turn, for as
+	// long as each gains warpGain. They settle in one or two.
+	warpRounds, warpGain = 3, 1
+	// The warps that are scanned act as the log of the distance from a point beyond y.
+	// That distance starts at farthestOffset ranges of y, which is nearly straight, and
+	// halves offsetSteps times, to a log of 500 to 1.
+	farthestOffset, offsetSteps = 4, 12
+	// nearestOffset is in gaps between the extreme value and the next. Any nearer, the
+	// point would only pile density on the extreme one.
+	nearestOffset = 0.4
+	// widthShare of the distance is the warp's width, so that it is a log all through y.
+	widthShare = 0.25
+
+	// Past denseSeries rows the seasons are sinusoids, since a drifting periodic kernel
+	// takes some 300 dense solves. Past longSeries every kernel has a state-space form,
+	// so that the search stays linear in the rows.
+	denseSeries, longSeries = 500, 1000
+	// A long series is searched on at least sampleRows, which settle a few parameters,
+	// and on at least one row in thinnestSample.
+	sampleRows, thinnestSample = 2048, 64
+
+	// mostSeasons are added, such as a day and a week. Each must repeat leastCycles times.
+	mostSeasons, leastCycles = 2, 2.5
+	// certainCycles leave the periodogram in no doubt of a period, so that it is fixed.
+	certainCycles = 50
+	// These shares of y's variance are where the terms of a series start.
+	smoothShare, shortShare = 0.1, 0.01
+	// waveDrift is the length over which sinusoids start to drift, in spans of the data.
+	waveDrift = 10
+
+	// grace is how long the last solve may keep a caller who has cancelled.
+	grace = 700 * time.Millisecond
+)

@@ -1,0 +1,88 @@
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/solve"
+)
+
+// warpTarget looks for a warp of y that suits the leader better than its own, and
+// learns it again under that, for as long as it gains.
+func (s *search) warpTarget(ctx context.Context) {
+	if !s.MayWarp {
+		return
+	}
+	lead := s.leader()
+	for range warpRounds {
+		f := lead.form
+		f.warp = s.likeliestWarp(ctx, lead)
+		if f.warp == lead.form.warp {
+			return
+		}
+		next := s.try(ctx, f, lead)
+		if next == nil || next.Merit < lead.Merit+warpGain {
+			return
+		}
+		lead = next
+	}
+}
+
+// logWarps returns warps that act as the log of the distance from a point below or
+// above all of y.
+func logWarps(y []float64) (warps []likelihood.Warp) {
+	levels := slices.Compact(slices.Sorted(slices.Values(y)))
+	low, high := levels[0], levels[len(levels)-1]
+	offset := farthestOffset * (high - low)
+	for range offsetSteps {
+		if offset > nearestOffset*(levels[1]-low) {
+			warps = append(warps, likelihood.Warp{Center: low - offset, Width: widthShare * offset})
+		}
+		if offset > nearestOffset*(high-levels[len(levels)-2]) {
+			warps = append(warps, likelihood.Warp{Center: high + offset, Width: widthShare * offset})
+		}
+		offset /= 2
+	}
+	return warps
+}
+
+// likeliestWarp holds a candidate's correlations, and scans warps. All share one solve,
+// as targets of the same problem. It returns the candidate's own unless another gains enough.
+func (s *search) likeliestWarp(ctx context.Context, c *Candidate) likelihood.Warp {
+	own := c.form.warp
+	warps := append([]likelihood.Warp{own, {}}, logWarps(s.Distinct.Rows.Y)...)
+	var p solve.Problem
+	var targets [][]float64
+	var constants []float64
+	for _, w := range warps {
+		t, err := s.judged.Task(s.Likelihood(w))
+		if err != nil {
+			return own
+		}
+		p = t.Problem(c.Hyper())
+		targets = append(targets, t.Targets[0])
+		constants = append(constants, t.Constant())
+	}
+	ones := len(targets) // the index of the constant mean's basis
+	p.Targets = append(targets, p.Targets[1])
+	posterior, err := solve.Condition(ctx, s.judged.Solver, &p)
+	if err != nil {
+		return own
+	}
+	gram, _ := posterior.Evidence()
+	// This is the log likelihood at the best mean and overall variance, less what all share.
+	profile := func(i int) float64 {
+		misfit := gram.At(i, i) - gram.At(i, ones)/gram.At(ones, ones)*gram.At(i, ones)
+		return constants[i] - float64(p.Rows())/2*math.Log(misfit)
+	}
+	best, highest := own, profile(0)+warpGain
+	for i, w := range warps {
+		if v := profile(i); v > highest && check.Finite(v) {
+			best, highest = w, v
+		}
+	}
+	return best
+}
