@@ -45,7 +45,8 @@ func (f *Factor) InversePanels(ctx context.Context, visit func(row int, panel *m
 		p0, p1 := blocks.bounds(t % blocks.count)
 		p1 = min(p1, count)
 		if t < blocks.count {
-			buffers[t] = f.invertRows(ctx, u[p0:p1], p0)
+			buffers[t] = scratch.Get(f.invertedSize(p0, p1))
+			f.invertRows(ctx, u[p0:p1], p0, buffers[t].Data)
 			team.Publish(&done[t], 1)
 			return
 		}
@@ -54,7 +55,9 @@ func (f *Factor) InversePanels(ctx context.Context, visit func(row int, panel *m
 				return
 			}
 		}
-		f.visitProduct(ctx, u[:p1], p0, visit)
+		buffer := f.borrowBlock(blocks.height)
+		defer buffer.Release()
+		f.visitProduct(ctx, u[:p1], p0, buffer.Data, visit)
 	})
 	return cmp.Or(err, ctx.Err())
 }
@@ -68,7 +71,9 @@ func (f *Factor) InverseDiagonal() []float64 {
 	_ = par.For(context.Background(), workers, blocks.count, func(t int) {
 		p0, p1 := blocks.bounds(t)
 		u := make([][]float64, min(p1, count)-p0)
-		defer f.invertRows(context.Background(), u, p0).Release()
+		buffer := f.borrowBlock(blocks.height)
+		defer buffer.Release()
+		f.invertRows(context.Background(), u, p0, buffer.Data)
 		for i, panel := range u {
 			simd.AddDots((*simd.Lanes)(diagonal[(p0+i)*width:]), panel, panel)
 		}
@@ -83,35 +88,41 @@ func (f *Factor) cutFromTop(workers int) blocks {
 	return b
 }
 
-// invertRows sets u to the panels of L⁻ᵀ from p0 on, in memory that it borrows.
-// Each group lacks the zero tiles to the left of its first panel's diagonal.
-func (f *Factor) invertRows(ctx context.Context, u [][]float64, p0 int) *scratch.Buffer {
-	length := func(i int) int { return (len(f.panels) - p0 - i + i%simd.Group) * tile }
-	total := 0
-	for i := range u {
-		total += length(i)
+// borrowBlock returns room for so many whole panels. Were each block to borrow only
+// what it needs, the pools would come to hold one buffer of every size: a triangle in all.
+func (f *Factor) borrowBlock(height int) *scratch.Buffer {
+	return scratch.Get(min(height, len(f.panels)) * len(f.panels) * tile)
+}
+
+// invertedSize returns how many numbers panels p0 to before p1 of L⁻ᵀ take. Each group
+// lacks the zero tiles to the left of its first panel's diagonal.
+func (f *Factor) invertedSize(p0, p1 int) (size int) {
+	for p := p0; p < p1; p++ {
+		size += (len(f.panels) - p + p%simd.Group) * tile
 	}
-	buffer := scratch.Get(total)
-	rest := buffer.Data
-	simd.Clear(rest)
+	return size
+}
+
+// invertRows sets u to the panels of L⁻ᵀ from p0 on, which starts a group, in some memory.
+func (f *Factor) invertRows(ctx context.Context, u [][]float64, p0 int, memory []float64) {
+	simd.Clear(memory[:f.invertedSize(p0, p0+len(u))])
 	for i := range u {
-		u[i], rest = rest[:length(i)], rest[length(i):]
+		size := f.invertedSize(p0+i, p0+i+1)
+		u[i], memory = memory[:size], memory[size:]
 		for r := range width {
 			simd.TileAt(u[i], i%simd.Group)[r*width+r] = 1
 		}
 	}
 	f.forward(ctx, u, f.floor())
-	return buffer
 }
 
 // visitProduct shows visit the lower triangle of u·uᵀ, from panel p0 on.
-func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, visit func(int, *mat.Dense)) {
+func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, memory []float64, visit func(int, *mat.Dense)) {
 	count, p1 := len(f.panels), len(u)
-	buffer := scratch.Get((p1 - p0) * p1 * tile)
-	defer buffer.Release()
-	simd.Clear(buffer.Data)
+	memory = memory[:(p1-p0)*p1*tile]
+	simd.Clear(memory)
 	var list [maxHeight][]float64
-	sums := scratch.Split(list[:p1-p0], buffer.Data)
+	sums := scratch.Split(list[:p1-p0], memory)
 	tiles := func(p, from, to int) []float64 { // of u's panel p
 		first := p - p%simd.Group
 		return u[p][(from-first)*tile : (to-first)*tile]

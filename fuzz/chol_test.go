@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/krige-go/krige/chol"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -16,18 +17,31 @@ type system struct {
 	l exact
 	// tolerance is the relative error that the condition number allows.
 	tolerance float64
+	blocks    par.Blocking
 }
 
-// fuzzSystems checks systems of up to 64 rows, with condition numbers up to 1e11
-// and norms from 2⁻⁸⁹⁶ to 2⁸⁸⁹.
+// mostRows is twelve panels, which the smallest blocks cut into four, and into twelve slices.
+const mostRows = 96
+
+// blocking returns block sizes and a number of workers. Any of them may be the usual one.
+func blocking(cut uint16) par.Blocking {
+	return par.Blocking{Depth: int(cut % 8), Groups: int(cut / 8 % 4), Run: int(cut / 32 % 4), Workers: int(cut / 128 % 8)}
+}
+
+// cuts are seeds for blocking: the usual sizes, the smallest on 2 and 7 workers, and some between.
+var cuts = []uint16{0, 1 + 8 + 32 + 2*128, 1 + 8 + 32 + 7*128, 2 + 8 + 64 + 3*128, 5 + 16 + 96 + 2*128, 3 + 24 + 4*128, 4 + 8 + 128}
+
+// fuzzSystems checks systems with condition numbers up to 1e11 and norms from 2⁻⁸⁹⁶ to 2⁸⁸⁹.
 func fuzzSystems(f *testing.F, check func(t *testing.T, s system, seed uint64)) {
-	for i, size := range []uint8{1, 2, 7, 8, 9, 23, 24, 25, 49} {
-		f.Add(uint64(7*i), size-1, uint8(5*i), []int8{0, math.MinInt8, 1, math.MaxInt8}[i%4])
+	for i, size := range []uint8{1, 2, 7, 8, 9, 23, 24, 25, 49, 57, 73, 96, 81} {
+		if size < 60 || !testing.Short() {
+			f.Add(uint64(7*i), size-1, uint8(5*i), []int8{0, math.MinInt8, 1, math.MaxInt8}[i%4], cuts[i%len(cuts)])
+		}
 	}
-	f.Fuzz(func(t *testing.T, seed uint64, size, digits uint8, scale int8) {
-		n, condition := 1+int(size%64), math.Pow10(int(digits%12))
+	f.Fuzz(func(t *testing.T, seed uint64, size, digits uint8, scale int8, cut uint16) {
+		n, condition := 1+int(size%mostRows), math.Pow10(int(digits%12))
 		a := definite(seeded(seed), n, condition, math.Ldexp(1, 7*int(scale)))
-		check(t, system{n, a, exactly(a).cholesky(), 8 * float64(n) * condition * eps}, seed)
+		check(t, system{n, a, exactly(a).cholesky(), 8 * float64(n) * condition * eps, blocking(cut)}, seed)
 	})
 }
 
@@ -46,7 +60,15 @@ func FuzzFactor(f *testing.F) {
 			copy(lower.Row(i), s.a.Row(i)[:i+1])
 		}
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, lower, chol.WithWorkers(1+int(seed%4)))
+			factor := factorize(t, lower, chol.WithBlocking(s.blocks))
+			alone := s.blocks
+			alone.Workers, alone.Groups = 1, 0
+			serial := factorize(t, lower, chol.WithBlocking(alone))
+			within(t, "the change in L with the workers", distance(factor.L(), serial.L()), 0)
+			within(t, "the change in the inverse with the workers", distance(factor.Inverse(nil), serial.Inverse(nil)), 0)
+			for i, d := range factor.InverseDiagonal() {
+				within(t, "InverseDiagonal's error", math.Abs(d-inverse.At(i, i))/norm1(inverse), s.tolerance)
+			}
 			s.near(t, "L", factor.L(), l)
 			s.near(t, "Inverse", factor.Inverse(dirty(s.n, s.n)), inverse)
 			within(t, "LogDet's error", math.Abs(factor.LogDet()-logDet), s.tolerance+float64(s.n+4)*eps*math.Abs(logDet))
@@ -59,12 +81,12 @@ func FuzzFactor(f *testing.F) {
 
 func FuzzSolve(f *testing.F) {
 	fuzzSystems(f, func(t *testing.T, s system, seed uint64) {
-		sides := 1 + int(seed%30)
+		sides := 1 + int(seed%60)
 		rows := normal(seeded(seed), sides, s.n)
 		b, half := transposed(rows), s.l.forward(exactly(rows))
 		forward, backward, full := half.columns(), s.l.backward(exactly(rows)).columns(), s.l.backward(half).columns()
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, s.a)
+			factor := factorize(t, s.a, chol.WithBlocking(s.blocks))
 			for _, solve := range []struct {
 				name   string
 				matrix func(dst, b *mat.Dense) *mat.Dense
@@ -76,6 +98,7 @@ func FuzzSolve(f *testing.F) {
 				{"Solve", factor.Solve, factor.SolveVec, full},
 			} {
 				s.near(t, solve.name, solve.matrix(dirty(s.n, sides), b), solve.want)
+				s.near(t, solve.name+" for one side", solve.matrix(nil, b.View(0, 0, s.n, 1)), solve.want.View(0, 0, s.n, 1))
 				x := solve.vector(dirty(1, s.n).Row(0), rows.Row(0))
 				s.near(t, solve.name+"Vec", mat.Column(x), solve.want.View(0, 0, s.n, 1))
 			}
@@ -87,18 +110,18 @@ func FuzzSolve(f *testing.F) {
 // error at that row or after it, or a factor whose exact product is the matrix.
 func FuzzAnyElement(f *testing.F) {
 	for _, v := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, -1, 0.1, 5e-324, math.MaxFloat64} {
-		f.Add(uint8(0), uint8(0), uint8(0), v)
-		f.Add(uint8(9), uint8(8), uint8(8), v)
-		f.Add(uint8(25), uint8(24), uint8(3), v)
+		f.Add(uint8(0), uint8(0), uint8(0), v, cuts[0])
+		f.Add(uint8(9), uint8(8), uint8(8), v, cuts[1])
+		f.Add(uint8(57), uint8(24), uint8(3), v, cuts[2])
 	}
-	f.Fuzz(func(t *testing.T, size, row, col uint8, v float64) {
-		n := 1 + int(size%64)
+	f.Fuzz(func(t *testing.T, size, row, col uint8, v float64, cut uint16) {
+		n := 1 + int(size%mostRows)
 		i := int(row) % n
 		a := definite(seeded(1), n, 2, 1)
 		a.Set(i, int(col)%(i+1), v)
 		finite := !math.IsNaN(v) && !math.IsInf(v, 0)
 		onEachBackend(t, func(t *testing.T) {
-			factor, err := chol.Factorize(a)
+			factor, err := chol.Factorize(a, chol.WithBlocking(blocking(cut)))
 			var pivot *chol.PivotError
 			switch {
 			case errors.As(err, &pivot):
@@ -138,7 +161,7 @@ func FuzzScaling(f *testing.F) {
 	f.Add(uint64(4), uint8(16), uint8(200), uint8(200))
 	f.Fuzz(func(t *testing.T, seed uint64, size, rowSpread, sideSpread uint8) {
 		const sides = 9
-		n, random := 1+int(size%64), seeded(seed)
+		n, random := 1+int(size%mostRows), seeded(seed)
 		powers := func(count int, spread uint8) []float64 {
 			return tabulate(1, count, func(_, _ int) float64 {
 				return math.Ldexp(1, random.IntN(3*int(spread)+1)-3*int(spread)/2)
@@ -146,11 +169,11 @@ func FuzzScaling(f *testing.F) {
 		}
 		d, e := powers(n, rowSpread), powers(sides, sideSpread)
 		a, b := definite(random, n, 10, 1), normal(random, n, sides)
-		s := system{n, a, exactly(a).cholesky(), 80 * float64(n) * eps}
+		s := system{n, a, exactly(a).cholesky(), 80 * float64(n) * eps, blocking(uint16(seed) * 331)}
 		x := s.l.backward(s.l.forward(exactly(transposed(b)))).columns()
 		inverse := s.l.backward(s.l.forward(exactly(identity(n)))).columns()
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, tabulate(n, n, func(i, j int) float64 { return d[i] * a.At(i, j) * d[j] }))
+			factor := factorize(t, tabulate(n, n, func(i, j int) float64 { return d[i] * a.At(i, j) * d[j] }), chol.WithBlocking(s.blocks))
 			l, scaledInverse := factor.L(), factor.Inverse(nil)
 			scaledX := factor.Solve(nil, tabulate(n, sides, func(i, j int) float64 { return d[i] * b.At(i, j) * e[j] }))
 			s.near(t, "L", tabulate(n, n, func(i, j int) float64 { return l.At(i, j) / d[i] }), transposed(s.l.columns()))

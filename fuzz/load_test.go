@@ -3,7 +3,9 @@ package fuzz_test
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"hash/crc32"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/bayesopt"
+	"github.com/krige-go/krige/gpr/classify"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -25,10 +29,10 @@ func resealed(file []byte) []byte {
 	return file
 }
 
-// FuzzLoad checks that any file gives an error or a sound model: one whose
-// predictions are finite or refused, and which a second trip does not change.
-func FuzzLoad(f *testing.F) {
-	paths, _ := filepath.Glob("../gpr/testdata/*.krige")
+// fuzzFiles shows check any file, and the same with its checksums made right. It starts
+// from the saved files that match a pattern.
+func fuzzFiles(f *testing.F, pattern string, check func(t *testing.T, file io.Reader)) {
+	paths, _ := filepath.Glob(pattern)
 	if len(paths) == 0 {
 		f.Fatal("there are no saved files to start from")
 	}
@@ -39,19 +43,88 @@ func FuzzLoad(f *testing.F) {
 		}
 		f.Add(file)
 	}
-	limit := gpr.WithMemoryLimit(1 << 20)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, file := range [][]byte{data, resealed(data)} {
-			if means, err := gpr.LoadMeans(bytes.NewReader(file), limit); err == nil {
-				for columns := 1; columns <= 2; columns++ {
-					if got, err := means.Median(nil, mat.New(1, columns)); err == nil {
-						within(t, "a median", math.Abs(got[0]), math.MaxFloat64)
-					}
-				}
+		check(t, bytes.NewReader(data))
+		check(t, bytes.NewReader(resealed(data)))
+	})
+}
+
+const models = "../gpr/testdata/*.krige"
+
+var limit = gpr.WithMemoryLimit(1 << 20)
+
+// FuzzLoad checks that any file gives an error or a sound model: one whose
+// predictions are finite or refused, and which a second trip does not change.
+func FuzzLoad(f *testing.F) {
+	fuzzFiles(f, models, func(t *testing.T, file io.Reader) {
+		if m, err := gpr.Load(file, limit); err == nil {
+			checkLoaded(t, m)
+		}
+	})
+}
+
+func FuzzLoadMeans(f *testing.F) {
+	fuzzFiles(f, models, func(t *testing.T, file io.Reader) {
+		means, err := gpr.LoadMeans(file, limit)
+		for columns := 1; err == nil && columns <= 2; columns++ {
+			if got, err := means.Median(nil, mat.New(1, columns)); err == nil {
+				within(t, "a median", math.Abs(got[0]), math.MaxFloat64)
 			}
-			if m, err := gpr.Load(bytes.NewReader(file), limit); err == nil {
-				checkLoaded(t, m)
-			}
+		}
+	})
+}
+
+// FuzzLoadSummary also merges the summary with itself, which must double its rows.
+func FuzzLoadSummary(f *testing.F) {
+	fuzzFiles(f, models, func(t *testing.T, file io.Reader) {
+		s, err := gpr.LoadSummary(file, limit)
+		if err != nil {
+			return
+		}
+		if m, err := s.Model(); err == nil {
+			checkLoaded(t, m)
+		}
+		if rows := s.Rows(); s.Merge(s) == nil && s.Rows() != 2*rows {
+			t.Errorf("%d rows merged into %d", rows, s.Rows())
+		}
+	})
+}
+
+func FuzzLoadClassifier(f *testing.F) {
+	fuzzFiles(f, "../gpr/classify/testdata/*.krige", func(t *testing.T, file io.Reader) {
+		m, err := classify.Load(file, limit)
+		if err != nil {
+			return
+		}
+		_, columns := m.Dims()
+		if p, err := m.Probabilities(mat.New(1, columns)); err == nil {
+			within(t, "the probabilities' sum less 1", math.Abs(norm1(transposed(p))-1), 1e-12)
+		}
+	})
+}
+
+// FuzzLoadTrials checks that any trials which an optimiser takes survive a second trip.
+func FuzzLoadTrials(f *testing.F) {
+	f.Add([]byte(`[{"X":[0.5,2],"Value":1},{"X":[1,0],"Failure":"crashed"},{"X":[0,3],"Pending":true}]`))
+	space := []bayesopt.Dimension{bayesopt.Real("a", 0, 1), bayesopt.Integer("b", 0, 3)}
+	trip := func(text []byte) ([]byte, error) {
+		var trials []bayesopt.Trial
+		if err := json.Unmarshal(text, &trials); err != nil {
+			return nil, err
+		}
+		o, err := bayesopt.New(space, bayesopt.WithTrials(trials))
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(o.Trials())
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		once, err := trip(text)
+		if err != nil {
+			return
+		}
+		if twice, err := trip(once); !bytes.Equal(once, twice) {
+			t.Errorf("%s became %s (%v)", once, twice, err)
 		}
 	})
 }

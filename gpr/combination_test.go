@@ -134,15 +134,23 @@ var modelOperations = map[string]func(t *testing.T, c modelKind, want []gpr.Pred
 	"Sample": func(t *testing.T, c modelKind, want []gpr.Prediction) error {
 		const count = 400
 		draws := mat.Transpose(nil, must(c.model.Sample(rand.NewPCG(1, 2), modelPoints, count)))
-		path := must(c.model.SampleFunc(rand.NewPCG(1, 2)))
 		for i, p := range want {
 			mean, square, sd := 0.0, 0.0, math.Sqrt(p.Variance)
 			for _, v := range draws.Row(i) {
 				mean, square = mean+(v-p.Mean)/sd/count, square+(v-p.Mean)*(v-p.Mean)/p.Variance/count
 			}
 			sameNumbers(t, "Sample", []float64{mean, square}, []float64{0, 1}, 4/math.Sqrt(count))
-			near(t, "SampleFunc", must(path(modelPoints.Row(i))), p.Mean, 5*sd)
 		}
+		// Over a few functions, the squared deviations must be neither near 0 nor large.
+		const paths = 6
+		square := 0.0
+		for seed := range uint64(paths) {
+			path := must(c.model.SampleFunc(rand.NewPCG(seed, 2)))
+			for i, p := range want {
+				square += math.Pow(must(path(modelPoints.Row(i)))-p.Mean, 2) / p.Variance / float64(paths*len(want))
+			}
+		}
+		near(t, "SampleFunc's log variance ratio", math.Log(square), 0, 1.5)
 		return nil
 	},
 	"Term": func(t *testing.T, c modelKind, want []gpr.Prediction) error {

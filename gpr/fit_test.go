@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -61,8 +62,12 @@ func TestLearningChangesOnlyUnitsWithTheData(t *testing.T) {
 }
 
 func TestLearningGivesTheSameBitsForAnyWorkers(t *testing.T) {
-	x, y := table(2, 40, 3)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	x, y := table(2, 220, 2) // enough rows that each step starts several workers
 	for name, learn := range learnCalls {
+		if testing.Short() && name == "Search" {
+			continue
+		}
 		one := must(learn(background, x, y, gpr.WithWorkers(1), gpr.WithRestarts(2, 5)))
 		many := must(learn(background, x, y, gpr.WithWorkers(4), gpr.WithRestarts(2, 5)))
 		if fmt.Sprint(one.Kernel(), one.Report()) != fmt.Sprint(many.Kernel(), many.Report()) {
@@ -133,7 +138,7 @@ func TestFitEscapesExplainingAllAsNoise(t *testing.T) {
 		near(t, name+": noise", m.NoiseVariance(), 0.0025, 0.001)
 	}
 	x, y = learnCurve(learnGrid(200), 0.05, func(x float64) float64 { return 20*x + math.Sin(150*x) })
-	near(t, "detail on a trend", must(gpr.Fit(background, x, y)).NoiseVariance(), 0.0025, 0.0025)
+	near(t, "detail on a trend", must(gpr.Fit(background, x, y)).NoiseVariance(), 0.0025, 0.0008)
 }
 
 func TestFitWithoutNoiseEndsUsably(t *testing.T) {

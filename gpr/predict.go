@@ -75,13 +75,10 @@ func gradientAt(f *model.Function, x []float64) (Prediction, Gradient, error) {
 // same parameters that never saw it. The closed form costs about as much as New.
 // Each NoiseVariance is that of its observation.
 func (m *Model) LeaveOneOut() ([]Prediction, error) {
-	left, err := m.solved.LeaveOneOut(context.Background())
+	predictions := make([]Prediction, m.solved.Rows.Len())
+	err := m.solved.LeaveOneOut(context.Background(), func(i int, p likelihood.Prediction) { predictions[i] = Prediction(p) })
 	if err != nil {
 		return nil, failed(err)
-	}
-	predictions := make([]Prediction, len(left))
-	for i, p := range left {
-		predictions[i] = Prediction(p)
 	}
 	return predictions, nil
 }

@@ -125,6 +125,9 @@ func TestVersion1FileStillLoads(t *testing.T) {
 	k := 7 * math.Exp(-0.125)
 	samePrediction(t, "closed form", at(one, 1), gpr.Prediction{Mean: 0.25 + k*0.75/7.03, Variance: 7 - k*k/7.03, NoiseVariance: 0.03}, 1e-14)
 
+	summary := must(gpr.LoadSummary(bytes.NewReader(must(os.ReadFile("testdata/v1-summary.krige")))))
+	samePrediction(t, "summary", at(must(summary.Model()), 2.5), gpr.Prediction{Mean: 1.5296321339187673, Variance: 0.025737059488303654, NoiseVariance: 0.01}, 1e-9)
+
 	// Each file's metadata holds what its writer predicted at 0.3 in every column.
 	for _, name := range []string{"trend", "search", "sparse", "series"} {
 		file := must(os.ReadFile("testdata/v1-" + name + ".krige"))

@@ -240,3 +240,14 @@ func TestSearchIgnoresAnRMSEThatIsWorseByChance(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+// Another family soon leads, and has no fixed variance of its own.
+func TestSearchKeepsYUnwarpedForAFixedVarianceWhateverLeads(t *testing.T) {
+	x, y := warpedModel().Data()
+	m := must(gpr.Search(background, x, y, gpr.WithKernel(parse("fixed(1)*rbf()"))))
+	for _, c := range m.Report().Ranking {
+		if strings.Contains(c.Name, "warped y") {
+			t.Errorf("Search tried %s", c.Name)
+		}
+	}
+}

@@ -306,3 +306,24 @@ func ExampleStateSpace() {
 	fmt.Printf("%.2f ± %.2f, and the truth is %.2f\n", p.Mean, 2*math.Sqrt(p.Variance), math.Sin(500))
 	// Output: -0.47 ± 0.02, and the truth is -0.47
 }
+
+func TestAConstantColumnLeavesASeriesToTheStateSpaceSolver(t *testing.T) {
+	const rows = 400
+	times, y := table(1, rows, 1)
+	x := mat.New(rows, 3)
+	for i := range rows {
+		copy(x.Row(i), []float64{7, times.At(i, 0), -1})
+	}
+	fitted := must(gpr.Fit(background, x, y))
+	if solver := fitted.Report().Solver; solver != "statespace" {
+		t.Errorf("Fit used the %s solver", solver)
+	}
+	samePrediction(t, "fitted", at(fitted, 8, 0.4, 3), at(must(gpr.Fit(background, times, y)), 0.4), 1e-6)
+
+	k := parse("matern32(2, 0.3, 5)*periodic(2, period=[3, 0.7, 4]) + columns(matern12(3), 0)")
+	got := must(gpr.New(x, y, k, 0.01, gpr.WithSolver(gpr.StateSpace())))
+	want := must(gpr.New(x, y, k, 0.01, gpr.WithSolver(gpr.Dense())))
+	samePrediction(t, "at the constants", at(got, 7, 0.4, -1), at(want, 7, 0.4, -1), 1e-8)
+	samePrediction(t, "away from them", at(got, 7.5, 0.4, 0), at(want, 7.5, 0.4, 0), 1e-8)
+	sameNumbers(t, "gradient", must(got.LogLikelihoodGradient()), must(want.LogLikelihoodGradient()), 1e-7)
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/par"
+	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -67,14 +68,18 @@ func (m *Model) latent(x *mat.Dense) (means, covariances *mat.Dense) {
 	size, _ := x.Dims()
 	count := len(m.factors)
 	means, covariances = mat.New(size, count), mat.New(size, count*count)
-	cross, prior := kernel.Matrix(nil, m.kernel, m.x, x), kernel.Diagonal(nil, m.kernel, x)
+	memory := scratch.Get((count + 1) * m.rows * size)
+	defer memory.Release()
+	matrices := scratch.Split(make([][]float64, count+1), memory.Data)
+	cross := kernel.Matrix(mat.FromSlice(m.rows, size, matrices[count]), m.kernel, m.x, x)
+	prior := kernel.Diagonal(nil, m.kernel, x)
 	var coupled []*mat.Dense // each E·k*, whitened by S's factor
 	for c, factor := range m.factors {
 		mean, roots := make([]float64, size), m.part(m.roots, c)
 		for i, weight := range m.part(m.weights, c)[:m.rows] {
 			simd.AddScaled(mean, cross.Row(i), weight)
 		}
-		v := scaleRows(mat.New(m.rows, size), cross, roots)
+		v := scaleRows(mat.FromSlice(m.rows, size, matrices[c]), cross, roots)
 		factor.Forward(v, v)
 		for i, explained := range columnDots(v, v) {
 			means.Set(i, c, mean[i])

@@ -93,8 +93,9 @@ func (d *Posterior) covariance(ctx context.Context, dst *mat.Dense, k kernel.Ker
 	flops := float64(points) * float64(points) * float64(d.Rows()+solve.KernelFlops)
 	err := panel.Blocks(ctx, d.Workers, flops, points, func(first, end int) {
 		top, bottom := first*panel.Width, min(end*panel.Width, points)
-		block, memory := panel.Borrow(bottom-top, bottom)
+		block, memory := panel.Borrow(bottom-top, points) // all of one size, so that few are ever made
 		defer memory.Release()
+		block = block.Columns(0, bottom)
 		block.Clear()
 		for p := range block {
 			row, count := panel.Span(first+p, points)

@@ -158,8 +158,8 @@ func (t Task) solveBy(ctx context.Context, h Hyper, first func(*solve.Problem) (
 		if m, err = t.model(h, posterior, t.Constant()); err != nil || !refines {
 			return m, err
 		}
-		var leftOut []likelihood.Latent
-		if leftOut, err = m.leftOut(ctx); err != nil {
+		leftOut := make([]likelihood.Latent, t.Rows.Len())
+		if err = m.leftOut(ctx, func(i int, f likelihood.Latent) { leftOut[i] = f }); err != nil {
 			return nil, err
 		}
 		sites, done := refiner.Refine(t.Rows, t.Sites, leftOut)
@@ -226,48 +226,3 @@ func (m *Model) Gradient(ctx context.Context) (byParam, byVariable []float64, er
 
 // SettledTrend returns the trend with its estimated coefficients.
 func (m *Model) SettledTrend() *data.Trend { return m.Trend.Settled(&m.Function.gls) }
-
-// LeaveOneOut predicts each row from the others.
-func (m *Model) LeaveOneOut(ctx context.Context) ([]likelihood.Prediction, error) {
-	if err := m.needRows("LeaveOneOut"); err != nil {
-		return nil, err
-	}
-	leftOut, err := m.leftOut(ctx)
-	if err != nil {
-		return nil, err
-	}
-	predictions := make([]likelihood.Prediction, len(leftOut))
-	for i, f := range leftOut {
-		predictions[i] = m.Likelihood.Observe(m.Rows.X.Row(i), f)
-	}
-	return predictions, nil
-}
-
-// leftOut is LeaveOneOut for the latent function. With A for Ky⁻¹ less what the trend
-// takes of it, a site's miss is (A·t)_i/A_ii, and its variance 1/A_ii.
-func (m *Model) leftOut(ctx context.Context) ([]likelihood.Latent, error) {
-	const rounding = 1e-12 // of a precision, once the trend's share is taken
-	weights, precisions, err := solve.Invert(ctx, m.Posterior)
-	if err != nil {
-		return nil, err
-	}
-	gls, p := &m.Function.gls, m.Problem(m.Hyper)
-	residuals := solve.Mix(weights, gls.Mix)
-	basis := make([]float64, m.Trend.Size())
-	leftOut := make([]likelihood.Latent, m.Rows.Len())
-	for i, target := range m.Sites.Targets {
-		for j := range basis {
-			basis[j] = weights[1+j][i]
-		}
-		precision := precisions[i] - gls.Variance(basis)
-		if !(precision > rounding*precisions[i]) {
-			return nil, fmt.Errorf("row %d cannot be left out: the others do not determine the mean", i)
-		}
-		leftOut[i] = likelihood.Latent{
-			Mean:     target - residuals[i]/precision,
-			Variance: max(1/precision-p.NoiseAt(i), 0),
-			Noise:    p.NoiseAt(i) - p.Jitter,
-		}
-	}
-	return leftOut, nil
-}

@@ -54,8 +54,8 @@ func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
 	if err != nil {
 		return err
 	}
-	left, err := m.LeaveOneOut(ctx)
-	if err != nil {
+	left := make([]likelihood.Prediction, m.Rows.Len())
+	if err := m.LeaveOneOut(ctx, func(i int, p likelihood.Prediction) { left[i] = p }); err != nil {
 		return err
 	}
 	for i, y := range m.Rows.Y {

@@ -1,0 +1,45 @@
+package model
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/solve"
+)
+
+// LeaveOneOut shows visit the prediction of each row from the others.
+func (m *Model) LeaveOneOut(ctx context.Context, visit func(i int, p likelihood.Prediction)) error {
+	if err := m.needRows("LeaveOneOut"); err != nil {
+		return err
+	}
+	return m.leftOut(ctx, func(i int, f likelihood.Latent) { visit(i, m.Likelihood.Observe(m.Rows.X.Row(i), f)) })
+}
+
+// leftOut is LeaveOneOut for the latent function. With A for Ky⁻¹ less what the trend
+// takes of it, a site's miss is (A·t)_i/A_ii, and its variance 1/A_ii.
+func (m *Model) leftOut(ctx context.Context, visit func(i int, f likelihood.Latent)) error {
+	const rounding = 1e-12 // of a precision, once the trend's share is taken
+	weights, precisions, err := solve.Invert(ctx, m.Posterior)
+	if err != nil {
+		return err
+	}
+	gls, p := &m.Function.gls, m.Problem(m.Hyper)
+	residuals := solve.Mix(weights, gls.Mix)
+	basis := make([]float64, m.Trend.Size())
+	for i, target := range m.Sites.Targets {
+		for j := range basis {
+			basis[j] = weights[1+j][i]
+		}
+		precision := precisions[i] - gls.Variance(basis)
+		if !(precision > rounding*precisions[i]) {
+			return fmt.Errorf("row %d cannot be left out: the others do not determine the mean", i)
+		}
+		visit(i, likelihood.Latent{
+			Mean:     target - residuals[i]/precision,
+			Variance: max(1/precision-p.NoiseAt(i), 0),
+			Noise:    p.NoiseAt(i) - p.Jitter,
+		})
+	}
+	return nil
+}

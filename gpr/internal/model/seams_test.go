@@ -1,0 +1,164 @@
+package model_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/dense"
+	"github.com/krige-go/krige/gpr/internal/fit"
+	"github.com/krige-go/krige/gpr/internal/iterative"
+	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/gpr/internal/sparse"
+	"github.com/krige-go/krige/gpr/internal/statespace"
+	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
+)
+
+var background = context.Background()
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func near(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s: got %v, want %v ± %.3g", what, got, want, tolerance)
+	}
+}
+
+// fanning returns a sine whose noise variance is 0.001·exp(5x).
+func fanning(rows int, solver solve.Solver) model.Spec {
+	random, x, y := rand.New(rand.NewPCG(1, 1)), make([]float64, rows), make([]float64, rows)
+	for i := range x {
+		x[i] = random.Float64()
+		y[i] = math.Sin(5*x[i]) + math.Sqrt(0.001*math.Exp(5*x[i]))*random.NormFloat64()
+	}
+	return model.Spec{Rows: data.Rows{X: mat.Column(x), Y: y}, Mean: data.Mean{Basis: data.Constant}, Solver: solver, Limits: check.Limits{Memory: 1 << 30}}
+}
+
+var solvers = map[string]solve.Solver{"dense": dense.Solver{}, "state space": statespace.Solver{}, "sparse": sparse.Solver{Inducing: 15}, "iterative": iterative.Solver{}}
+
+func TestEverySolverGivesTheGradientInEachRowsNoise(t *testing.T) {
+	const rows, step = 40, 1e-7
+	h := model.Hyper{Kernel: kernel.Matern52(0.3), Likelihood: likelihood.Gaussian{Variance: 0.02}}
+	for name, solver := range solvers {
+		spec := fanning(rows, solver)
+		spec.Mean = data.Mean{}
+		spec.Rows.Noise = slices.Repeat([]float64{0.01}, rows)
+		m, byRow := must(model.New(background, spec, h)), make([]float64, rows)
+		total := must(m.Posterior.Gradient(background, []float64{1}, byRow)).Noise
+		var misses, sizes, sum float64
+		for i, slope := range byRow {
+			spec.Rows.Noise = slices.Clone(m.Rows.Noise)
+			spec.Rows.Noise[i] += step
+			want := (must(model.New(background, spec, h)).LogLikelihood - m.LogLikelihood) / step
+			misses, sizes, sum = math.Hypot(misses, slope-want), math.Hypot(sizes, want), sum+slope
+		}
+		tolerance := 1e-4
+		if name == "iterative" { // an estimate from random probes
+			tolerance = 0.2
+		}
+		near(t, name, misses/sizes, 0, tolerance)
+		near(t, name+": their sum", sum, total, 1e-9*sizes)
+	}
+}
+
+// growing is a whole likelihood that the library does not have: each row's noise
+// is exp(level + rate·x).
+type growing struct {
+	likelihood.Gaussian
+	x           []float64
+	level, rate float64
+}
+
+func (g growing) noises() (noises []float64) {
+	for _, x := range g.x {
+		noises = append(noises, math.Exp(g.level+g.rate*x))
+	}
+	return noises
+}
+
+func (g growing) Variables(float64) []learn.Variable {
+	v := learn.Variable{Scale: 1, Linear: true, Low: -20, High: 20, Prior: learn.Prior{Spread: 100}}
+	return []learn.Variable{v, v}
+}
+
+func (g growing) With(values []float64) likelihood.Likelihood {
+	g.level, g.rate = values[0], values[1]
+	return g
+}
+
+func (g growing) Refine(_ data.Rows, s likelihood.Sites, _ []likelihood.Latent) (likelihood.Sites, bool) {
+	return likelihood.Sites{Targets: s.Targets, RowNoise: g.noises()}, slices.Equal(s.RowNoise, g.noises())
+}
+
+func (g growing) Gradient(_ float64, byRow []float64) []float64 {
+	grad := make([]float64, 2)
+	for i, noise := range g.noises() {
+		grad[0] += byRow[i] * noise
+		grad[1] += byRow[i] * noise * g.x[i]
+	}
+	return grad
+}
+
+func TestANewLikelihoodIsLearnedWithTheSolvers(t *testing.T) {
+	for _, name := range []string{"dense", "state space", "sparse"} {
+		spec := fanning(200, solvers[name])
+		l := growing{Gaussian: likelihood.Gaussian{Variance: 1e-5, Known: true}, x: spec.Rows.Inputs()}
+		found := must(fit.Learn(background, fit.Config{Spec: spec, Likelihood: l}))
+		near(t, name+": level", found.Extras[0], math.Log(0.001), 0.5)
+		near(t, name+": rate", found.Extras[1], 5, 0.8)
+	}
+}
+
+// bare is a solver with none of the optional abilities.
+type bare struct{ solve.Solver }
+
+type barePosterior struct{ solve.Posterior }
+
+func (b bare) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, error) {
+	posterior, err := b.Solver.Condition(ctx, p)
+	return barePosterior{posterior}, err
+}
+
+func TestASolverWithNoOptionalAbilityFallsBackOrSaysSo(t *testing.T) {
+	points := mat.Column([]float64{0.2, 0.7})
+	answers := func(solver solve.Solver) (m *model.Model, numbers []float64) {
+		spec := fanning(30, solver)
+		m = must(must(fit.Learn(background, fit.Config{Spec: spec, Likelihood: likelihood.Gaussian{}})).Model(background, spec))
+		m = must(m.WithTargets(background, spec.Rows.Inputs(), true))
+		m = must(m.Append(background, points, []float64{1, 2}, []float64{0, 1}))
+		m = must(model.Restore(background, m.Spec, m.Hyper, m.State()))
+		_, weights, _, err := m.WrittenOut()
+		return m, slices.Concat(
+			must(weights, err)[:1], must(m.Function.Mean(nil, points)), must(m.Function.Sample(rand.NewPCG(1, 1), points, 1)).Row(0),
+			[]float64{must(must(model.NewWindow(m, 9)).Function().PredictAt([]float64{0.5})).Mean},
+		)
+	}
+	m, got := answers(bare{dense.Solver{}})
+	_, want := answers(dense.Solver{})
+	for i := range want {
+		near(t, "an answer", got[i], want[i], 1e-6*math.Abs(want[i]))
+	}
+	_, errPath := m.SamplePath(rand.NewPCG(1, 1))
+	_, errSummary := m.Summarize()
+	_, errMeans := m.Means()
+	for _, err := range []error{errPath, errSummary, errMeans, m.LeaveOneOut(background, nil)} {
+		if !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("got error %v", err)
+		}
+	}
+}
