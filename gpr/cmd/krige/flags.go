@@ -19,7 +19,8 @@ const defaultInducing = 512
 func choiceFlag[T any](flags *flag.FlagSet, dst *T, name, usage string, choices map[string]T) {
 	flags.Func(name, usage, func(word string) error {
 		value, ok := choices[strings.ToLower(word)]
-		if *dst = value; !ok {
+		*dst = value
+		if !ok {
 			return errors.New("it must be " + strings.Join(slices.Sorted(maps.Keys(choices)), " or "))
 		}
 		return nil

@@ -30,7 +30,8 @@ func (m *model) draw(path string, t trial) error {
 	status.set("drawing")
 	var f *plot.Figure
 	var err error
-	switch values := decode(m.Inputs, x); len(m.Inputs) {
+	values := decode(m.Inputs, x)
+	switch len(m.Inputs) {
 	case 1:
 		f, _, err = m.drawCurve(m.Target+" by "+m.Inputs[0].Name, 0.95, nil, nil)
 	case 2:
@@ -55,7 +56,9 @@ func newBand(at []float64, predictions []gpr.Prediction, level float64) band {
 	b := band{at: at}
 	for _, p := range predictions {
 		low, high := p.Interval(level)
-		b.means, b.lows, b.highs = append(b.means, p.Mean), append(b.lows, low), append(b.highs, high)
+		b.means = append(b.means, p.Mean)
+		b.lows = append(b.lows, low)
+		b.highs = append(b.highs, high)
 	}
 	return b
 }
@@ -131,15 +134,19 @@ func (m *model) drawEffects(values [][]float64, t trial) (*plot.Figure, error) {
 			predictions[i] = p.WithoutNoise()
 		}
 		b := newBand(grid, predictions, 0.95)
-		axes, bands, extent = append(axes, axis), append(bands, b), append(extent, b.means, b.lows, b.highs)
+		axes = append(axes, axis)
+		bands = append(bands, b)
+		extent = append(extent, b.means, b.lows, b.highs)
 	}
 	across := 3
 	if len(axes) == 3 {
 		across = 2
 	}
-	f, predicted := plot.New(m.Target+": accuracy, and each input's effect with the others typical", across, 250), newBand(nil, t.predictions, 0.95).means
+	f := plot.New(m.Target+": accuracy, and each input's effect with the others typical", across, 250)
+	predicted := newBand(nil, t.predictions, 0.95).means
 	observed := m.targetAxis("observed ", t.observed, predicted)
-	p, ends := f.Panel(observed, m.targetAxis("predicted ", t.observed, predicted)), observed.Grid(2)
+	p := f.Panel(observed, m.targetAxis("predicted ", t.observed, predicted))
+	ends := observed.Grid(2)
 	p.Draw(plot.Dots, "rows left out", t.observed, predicted)
 	p.Draw(plot.Guide, "exact", ends, ends)
 	for i, b := range bands {

@@ -147,7 +147,8 @@ func (m *model) writePredictions(w io.Writer, rows table.Source, level float64) 
 			}
 		}
 		var predictions []gpr.Prediction
-		if missing += n - points; points > 0 {
+		missing += n - points
+		if points > 0 {
 			var err error
 			if predictions, err = m.Predict(mat.FromSlice(points, width, x[:points*width])); err != nil {
 				return fmt.Errorf("in rows %d to %d: %w", total+1, total+n, inFlags(err))
@@ -157,13 +158,15 @@ func (m *model) writePredictions(w io.Writer, rows table.Source, level float64) 
 			out.Write(header) // Error reports any failure
 		}
 		for i := range n {
-			if clear(record(i)[inputs:]); whole[i] {
+			clear(record(i)[inputs:])
+			if whole[i] {
 				formatPrediction(record(i)[inputs:], predictions[0], level)
 				predictions = predictions[1:]
 			}
 			out.Write(record(i))
 		}
-		if out.Flush(); out.Error() != nil {
+		out.Flush()
+		if out.Error() != nil {
 			return out.Error()
 		}
 	}

@@ -46,7 +46,8 @@ func (p *progress) draw(line string) {
 func (p *progress) set(text string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.text = text; text == "" && p.shown > 0 {
+	p.text = text
+	if text == "" && p.shown > 0 {
 		p.draw("")
 	}
 }

@@ -250,7 +250,8 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 	if err := f.latents(w, q, func(_ int, at likelihood.Latent, whitened []float64) { z, leverage = at, whitened }); err != nil {
 		return p, nil, nil, err
 	}
-	if p = f.likelihood.Observe(w.point, z); !p.Finite() {
+	p = f.likelihood.Observe(w.point, z)
+	if !p.Finite() {
 		return likelihood.Prediction{}, nil, nil, notFiniteAt(0)
 	}
 	f.gls.Color(leverage)

@@ -106,7 +106,8 @@ func (a Axis) dateTicks(n int) (ticks []tick) {
 		}
 		step := time.Duration(seconds) * time.Second
 		for i := range n + 2 {
-			switch t := first.Truncate(step).Add(time.Duration(i) * step); {
+			t := first.Truncate(step).Add(time.Duration(i) * step)
+			switch {
 			case t.Unix()%day == 0 && t.Year() > 1: // a time of day alone is in year 0
 				add(t, "2 Jan 2006")
 			case seconds < minute:
@@ -117,14 +118,14 @@ func (a Axis) dateTicks(n int) (ticks []tick) {
 		}
 		return ticks
 	}
-	months, layout, year := 12*int(max(1, roundUp(days/365))), "2006", first.Year()
+	months, layout := 12*int(max(1, roundUp(days/365))), "2006"
 	for _, m := range []int{6, 3, 2, 1} {
 		if days <= 31*float64(m) {
 			months, layout = m, "Jan 2006"
 		}
 	}
-	year -= year % max(1, months/12)
-	for i := range n + 14 {
+	year := first.Year() - first.Year()%max(1, months/12)
+	for i := range n + 2 + 12 { // the first year may hold twelve before the axis starts
 		add(time.Date(year, time.Month(1+i*months), 1, 0, 0, 0, 0, time.UTC), layout)
 	}
 	return ticks

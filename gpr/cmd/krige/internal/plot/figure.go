@@ -26,12 +26,15 @@ var (
 )
 
 const (
-	width     = 900
-	top       = 64  // for the title and the legend
-	letter    = 7.7 // the width of a digit in a wide font
-	maxDots   = 4000
-	leftRoom  = 76
-	scaleRoom = 80
+	width   = 900
+	top     = 64  // for the title and the legend
+	letter  = 7.7 // the width of a digit in a wide font
+	maxDots = 4000
+
+	// These pixels are beside a panel: for its axes, for a map's scale, or just a margin.
+	leftRoom, bottomRoom, scaleRoom, margin = 76, 58, 80, 24
+	// These are the least between ticks: of numbers and of categories, across and up.
+	numberAcross, categoryAcross, numberUp, categoryUp = 45, 20, 35, 14
 )
 
 // A Figure is a titled grid of panels with one legend.
@@ -96,7 +99,9 @@ func (f *Figure) explain(m Mark, label string) {
 	sample := map[string]string{"line": "h18", "dots": "m12 0h.1", "band": "v-5h18v10h-18z"}[m.shape]
 	f.path(m, fmt.Sprintf("M%.1f 43%s", f.legendEnd, sample))
 	f.text(f.legendEnd+23, 47, "", label)
-	f.legend[label], f.legendEnd = true, f.legendEnd+42+0.85*letter*float64(len(label))
+	const sampleRoom, narrower = 42, 0.85 // letters are narrower than digits
+	f.legend[label] = true
+	f.legendEnd += sampleRoom + narrower*letter*float64(len(label))
 }
 
 // A Panel is a pair of axes.
@@ -108,14 +113,20 @@ type Panel struct {
 
 // Panel adds a panel in the next free place.
 func (f *Figure) Panel(x, y Axis) *Panel {
-	p := f.place(x, y, 24)
+	p := f.place(x, y, margin)
 	p.drawAxes()
 	return p
 }
 
 func (f *Figure) place(x, y Axis, rightRoom float64) *Panel {
 	cell := float64(width / f.across)
-	p := &Panel{f, x, y, float64(f.panels%f.across)*cell + leftRoom, float64(top + f.panels/f.across*f.height), cell - leftRoom - rightRoom, float64(f.height - 58)}
+	p := &Panel{
+		figure: f, x: x, y: y,
+		left: float64(f.panels%f.across)*cell + leftRoom,
+		top:  float64(top + f.panels/f.across*f.height),
+		w:    cell - leftRoom - rightRoom,
+		h:    float64(f.height - bottomRoom),
+	}
 	f.panels++
 	return p
 }
@@ -124,28 +135,33 @@ func (p *Panel) at(x, y float64) (float64, float64) {
 	return p.left + p.w*p.x.share(x), p.top + p.h*(1-p.y.share(y))
 }
 
+// ticksAcross returns as many ticks as fit, and the pixels that each one's text may take.
+func (p *Panel) ticksAcross() (ticks []tick, room float64) {
+	if p.x.Kind == table.Category {
+		ticks = p.x.ticks(int(p.w / categoryAcross))
+		return ticks, p.w/float64(len(ticks)) - 2
+	}
+	for n := int(p.w / numberAcross); n >= 2; n-- {
+		ticks = p.x.ticks(n)
+		if fits(ticks, p.w*p.x.share(p.x.Low+spacing(ticks))) {
+			break
+		}
+	}
+	return ticks, p.w
+}
+
 func (p *Panel) drawAxes() {
 	f, bottom := p.figure, p.top+p.h
-	ticks, room := p.x.ticks(int(p.w/20)), 0.0
-	if p.x.Kind != table.Category { // as many as fit
-		for n := int(p.w / 45); n >= 2; n-- {
-			if ticks = p.x.ticks(n); fits(ticks, p.w*p.x.share(p.x.Low+spacing(ticks))) {
-				break
-			}
-		}
-		room = p.w
-	} else {
-		room = p.w/float64(len(ticks)) - 2
-	}
+	ticks, room := p.ticksAcross()
 	for _, t := range ticks {
 		x, _ := p.at(t.at, 0)
 		f.rect(x-0.5, p.top, 1, p.h+4, `fill="#e4e4e4"`)
 		text := clip(t.text, room)
 		f.text(min(x, width-letter*float64(utf8.RuneCountInString(text))/2), bottom+17, `text-anchor="middle"`, text)
 	}
-	rows := int(p.h / 35)
+	rows := int(p.h / numberUp)
 	if p.y.Kind == table.Category {
-		rows = int(p.h / 14)
+		rows = int(p.h / categoryUp)
 	}
 	for _, t := range p.y.ticks(rows) {
 		_, y := p.at(0, t.at)
@@ -215,10 +231,12 @@ func (p *Panel) Fill(label string, xs, lows, highs []float64) {
 	var there, back []string
 	for i := range xs {
 		x, low := p.at(xs[i], lows[i])
-		if _, high := p.at(xs[i], highs[i]); p.x.Kind == table.Category {
+		_, high := p.at(xs[i], highs[i])
+		if p.x.Kind == table.Category {
 			there = append(there, fmt.Sprintf("%.1f %.1fV%.1fh%.1fV%.1fz", x-p.bar()/2, low, high, p.bar(), low))
 		} else {
-			there, back = append(there, fmt.Sprintf("%.1f %.1f", x, low)), append(back, fmt.Sprintf("%.1f %.1f", x, high))
+			there = append(there, fmt.Sprintf("%.1f %.1f", x, low))
+			back = append(back, fmt.Sprintf("%.1f %.1f", x, high))
 		}
 	}
 	slices.Reverse(back)
