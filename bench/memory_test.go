@@ -14,7 +14,6 @@ import (
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/classify"
-	"github.com/krige-go/krige/mat"
 )
 
 // A heavyCall does some work that nearly fills a memory limit.
@@ -25,7 +24,7 @@ type heavyCall struct {
 
 func errorOf[T any](_ T, err error) error { return err }
 
-func learnOn(learn func(context.Context, *mat.Dense, []float64, ...gpr.Option) (*gpr.Model, error), rows, cols int, opts ...gpr.Option) func(gpr.Option) error {
+func learnOn(learn learnCall, rows, cols int, opts ...gpr.Option) func(gpr.Option) error {
 	return func(limit gpr.Option) error {
 		x, y := table(rows, cols)
 		return errorOf(learn(context.Background(), x, y, append(opts, limit)...))

@@ -11,8 +11,8 @@ import (
 
 // Fit learns a constant mean, the kernel's parameters and the noise from raw
 // data. The default kernel is Matérn 5/2 with a length for each column. Shifting
-// or rescaling a column, or y, changes only the units of the answer. With few rows,
-// the default kernel's variance and the noise are widened, so that intervals hold.
+// or rescaling a column, or y, changes only the units of the answer. The variances
+// are widened to allow for the uncertainty of what was learned: see [Report].
 // If ctx is cancelled, Fit returns its error.
 func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
 	request, err := newRequest("gpr.Fit", x, y, opts)
@@ -23,7 +23,6 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model
 	if err != nil {
 		return nil, failed(err)
 	}
-	best = request.Cautious(best)
 	return Model{history: newHistory(request, best)}.with(best.Model(ctx, request.All))
 }
 
@@ -37,5 +36,5 @@ func newRequest(call string, x *mat.Dense, y []float64, opts []Option) (*fit.Req
 }
 
 func newHistory(r *fit.Request, e fit.Estimate) *history {
-	return &history{Stop: e.Stop, Evaluations: e.Evaluations, AtBound: e.AtBound, Copies: r.All.Rows.Len() - r.Distinct.Rows.Len()}
+	return &history{Stop: e.Stop, Evaluations: e.Evaluations, AtBound: e.AtBound, Allowance: e.Allowance, Copies: r.All.Rows.Len() - r.Distinct.Rows.Len()}
 }

@@ -1,6 +1,7 @@
 package gpr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -58,6 +59,7 @@ func WithWarmStart(m *Model) Option {
 			return errors.New("the model is nil or empty")
 		}
 		s.Warm = m.solved
+		s.WarmAllowance = cmp.Or(cmp.Or(m.history, new(history)).Allowance, 1)
 		return nil
 	})
 }

@@ -26,6 +26,9 @@ func learnCurve(places []float64, sd float64, f func(x float64) float64) (*mat.D
 	return mat.Column(places), tabulate(len(places), func(i float64) float64 { return f(places[int(i)]) + sd*rng.NormFloat64() })
 }
 
+// learnedNoise is the noise before the allowance for uncertain hyperparameters.
+func learnedNoise(m *gpr.Model) float64 { return m.NoiseVariance() / m.Report().Allowance }
+
 func learnGrid(n int) []float64 {
 	return tabulate(n, func(i float64) float64 { return i / float64(n-1) })
 }
@@ -87,9 +90,10 @@ func TestLearningFromDegenerateData(t *testing.T) {
 		if p := at(must(learn(background, column(2), []float64{7})), 2); p.Mean != 7 || !(p.NoiseVariance > 0 && p.Variance < 1) {
 			t.Errorf("%s: one row gives %v", name, p)
 		}
-		p := at(must(learn(background, column(4, 4, 4, 4), []float64{1, 2, 3, 6})), 4)
+		onePlace := must(learn(background, column(4, 4, 4, 4), []float64{1, 2, 3, 6}))
+		p := at(onePlace, 4)
 		near(t, name+": one place", p.Mean, 3, 1e-6)
-		near(t, name+": its noise", p.NoiseVariance/3, 3.5, 1.5) // widened by (4 + 2)/(4 - 2)
+		near(t, name+": its noise", learnedNoise(onePlace), 3.5, 1.5)
 
 		x, y := table(3, 30, 1)
 		padded := mat.New(30, 2)
@@ -113,7 +117,7 @@ func TestLearningNoiseIgnoresCopiesButNotReplicates(t *testing.T) {
 	for i := range y {
 		y[i] = math.Round(y[i])
 	}
-	near(t, "noise of replicates", must(gpr.Fit(background, x, y)).NoiseVariance(), 0.25+1.0/12, 0.08)
+	near(t, "noise of replicates", learnedNoise(must(gpr.Fit(background, x, y))), 0.25+1.0/12, 0.08)
 }
 
 func TestFitReportsNoiseInTheCallersUnits(t *testing.T) {
@@ -202,23 +206,23 @@ func TestFitWarmStartSavesWork(t *testing.T) {
 	near(t, "likelihood after a constant column", warm.LogLikelihood(), cold.LogLikelihood(), 0.02)
 }
 
-func TestFitRestartsFindWhatOneClimbMisses(t *testing.T) {
-	x, y := table(7, 80, 2)
-	for i := range y {
-		y[i] = 4*x.At(i, 1) + 0.5*math.Sin(50*x.At(i, 0))
-	}
-	once, often := must(gpr.Fit(background, x, y)), must(gpr.Fit(background, x, y, gpr.WithRestarts(8, 1)))
-	if !(often.NoiseVariance() < 1e-3 && often.LogLikelihood() >= once.LogLikelihood() && often.Report().Evaluations > once.Report().Evaluations) {
+// Twenty rows of five columns show a narrow peak only faintly.
+func TestFitRestartsFindWhatTheDefaultMisses(t *testing.T) {
+	rows := generated("peak", 20, 22).Train
+	x, y := rows.X, rows.Y
+	once, often := must(gpr.Fit(background, x, y)), must(gpr.Fit(background, x, y, gpr.WithRestarts(50, 1)))
+	if !(often.LogLikelihood() > once.LogLikelihood()+3 && often.Report().Evaluations > once.Report().Evaluations) {
 		t.Errorf("with restarts: %v\nwithout: %v", often, once)
 	}
 	wantError(t, failure(gpr.Fit(background, x, y, gpr.WithRestarts(-1, 1))), "negative")
 }
 
 func TestFitShowsProgressAndStopsWhenCancelled(t *testing.T) {
-	x, y := table(8, 50, 2) // enough rows that the variances are not widened
+	x, y := table(8, 50, 2)
 	var last gpr.Progress
 	m := must(gpr.Fit(background, x, y, gpr.WithProgress(func(p gpr.Progress) { last = p })))
-	near(t, "last likelihood", last.LogLikelihood, m.LogLikelihood(), 1e-3)
+	narrow := must(gpr.New(x, y, kernel.Scale(1/m.Report().Allowance, m.Kernel()), learnedNoise(m), gpr.WithMean(gpr.ConstantMean())))
+	near(t, "last likelihood", last.LogLikelihood, narrow.LogLikelihood(), 1e-3)
 	near(t, "evaluations", float64(last.Evaluations), float64(m.Report().Evaluations), 0)
 
 	ctx, cancel := context.WithCancel(background)

@@ -21,7 +21,7 @@ import (
 type Means struct {
 	sum      solve.Expansion
 	trend    *data.Trend
-	warp     likelihood.Warp
+	curve    likelihood.Curve
 	metadata []byte
 }
 
@@ -45,8 +45,21 @@ func (s *saved) means() (*Means, error) {
 		return nil, err
 	}
 	trend, err := data.DecodeTrend(s.mean, s.Columns, terms)
+	if err != nil {
+		return nil, err
+	}
 	sum := solve.Expansion{Kernel: s.kernel, Centers: centers, Weights: [][]float64{weights}, Workers: s.limits.Workers}
-	return &Means{sum, trend, s.warp(), slices.Clone(s.File["metadata"])}, err
+	m := &Means{sum: sum, trend: trend, metadata: slices.Clone(s.File["metadata"])}
+	if s.warp().Identity() {
+		return m, nil
+	}
+	y, err := s.finite("y", -1)
+	targets := likelihood.Gaussian{Warping: s.warp()}.Sites(data.Rows{Y: y}).Targets
+	if err == nil && len(y) == 0 { // as in a summary's model; so far, the medians are not unwarped
+		targets, err = m.Median(nil, centers)
+	}
+	m.curve = s.warp().Over(targets)
+	return m, err
 }
 
 // Metadata returns a copy of what [Model.WithMetadata] attached.
@@ -55,7 +68,7 @@ func (m *Means) Metadata() []byte { return slices.Clone(m.metadata) }
 // Mean is [Model.Mean]. If the model warps y, its mean depends on its variance:
 // then Mean fails, and Median is what can be had without a factor.
 func (m *Means) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
-	if !m.warp.Identity() {
+	if !m.curve.Identity() {
 		return nil, failed(check.Unsupported("the model warps y, so its mean needs the variance, which LoadMeans leaves out: call Median, or use Load"))
 	}
 	return m.Median(dst, x)
@@ -81,7 +94,7 @@ func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
 	}
 	for i, z := range medians {
 		known, _ := m.trend.At(basis, x.Row(i))
-		medians[i] = m.warp.Undo(known + z)
+		medians[i] = m.curve.Undo(known + z)
 	}
 	if i := check.FirstNotFinite(medians); i >= 0 {
 		return nil, failed(fmt.Errorf("the prediction at x[%d] is %w", i, check.ErrNotFinite))

@@ -111,14 +111,14 @@ func (m *Model) LogLikelihood() float64 { return m.solved.LogLikelihood }
 // LogLikelihoodGradient returns the derivatives of LogLikelihood in the logs of
 // Params.
 func (m *Model) LogLikelihoodGradient() ([]float64, error) {
-	byParam, byLikelihood, err := m.solved.Gradient(context.Background())
+	g, byLikelihood, err := m.solved.Gradient(context.Background())
 	if err != nil {
 		return nil, failed(err)
 	}
 	var free []float64
 	for i, p := range kernel.Params(m.Kernel()) {
 		if !p.Fixed {
-			free = append(free, byParam[i])
+			free = append(free, g.Params[i])
 		}
 	}
 	free = append(free, byLikelihood...)

@@ -39,6 +39,10 @@ type Report struct {
 	AtBound     []string // parameters that ended on a bound
 	Copies      int      // rows that repeat another exactly, and had no say in the parameters
 
+	// Allowance is the factor by which the kernel's variances and the noise were widened,
+	// since the hyperparameters are uncertain. It falls towards 1 as the rows grow.
+	Allowance float64
+
 	// Relevance is each column's share in the variation of the predictions, from
 	// a sample of 256 rows. The shares add up to 1, unless the model is flat.
 	Relevance []float64
@@ -54,6 +58,7 @@ type history struct {
 	Evaluations int
 	AtBound     []string
 	Copies      int
+	Allowance   float64
 	Ranking     []Candidate
 	CutShort    bool
 }
@@ -77,11 +82,11 @@ func (m *Model) quickReport() Report {
 		Gap:        min(solve.Gap(m.solved.Posterior), math.MaxFloat64),
 		Mean:       m.solved.SettledTrend().Coefficients(),
 		WarpCenter: warp.Center, WarpWidth: warp.Width,
-		Stop: h.Stop, Evaluations: h.Evaluations, AtBound: slices.Clone(h.AtBound), Copies: h.Copies,
+		Stop: h.Stop, Evaluations: h.Evaluations, AtBound: slices.Clone(h.AtBound), Copies: h.Copies, Allowance: h.Allowance,
 		Ranking: slices.Clone(h.Ranking), CutShort: h.CutShort,
 	}
 	if r.Mean != nil {
-		r.Mean[0] = warp.Undo(r.Mean[0])
+		r.Mean[0] = m.solved.Function.Median(r.Mean[0])
 	}
 	return r
 }
@@ -112,6 +117,7 @@ func (m *Model) String() string {
 	add(true, "kernel", brief(m.Kernel()))
 	add(r.Mean != nil, "mean", fmt.Sprintf("%.6g", r.Mean))
 	add(true, "noise variance", fmt.Sprintf("%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units))
+	add(r.Allowance > 1, "allowance", fmt.Sprintf("variances × %.4g, for uncertain hyperparameters", r.Allowance))
 	add(r.Jitter > 0, "jitter", fmt.Sprintf("%.3g%s", r.Jitter, units))
 	add(true, "log likelihood", fmt.Sprintf("%.2f", m.LogLikelihood()))
 	add(r.Gap > 0, "gap to exact", fmt.Sprintf("at most %.3g", r.Gap))

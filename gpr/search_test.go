@@ -131,11 +131,14 @@ func TestWarpedPredictionsMatchQuadrature(t *testing.T) {
 	if r.WarpWidth == 0 {
 		t.Fatal("no warp in", m)
 	}
-	undo := func(z float64) float64 { return r.WarpCenter + r.WarpWidth*math.Sinh(z) }
 	z, logSlopes := make([]float64, len(y)), 0.0
 	for i, v := range y {
 		z[i] = math.Asinh((v - r.WarpCenter) / r.WarpWidth)
 		logSlopes -= math.Log(r.WarpWidth * math.Cosh(z[i]))
+	}
+	undo := func(v float64) float64 { // which is straight beyond its knees
+		knee := min(max(v, min(slices.Min(z)-math.Ln2, 0)), max(slices.Max(z)+math.Ln2, 0))
+		return r.WarpCenter + r.WarpWidth*(math.Sinh(knee)+math.Cosh(knee)*(v-knee))
 	}
 	plain := must(gpr.New(x, z, m.Kernel(), m.NoiseVariance(), gpr.WithMean(gpr.ConstantMean())))
 	near(t, "likelihood", m.LogLikelihood(), plain.LogLikelihood()+logSlopes, 1e-7)
@@ -149,7 +152,7 @@ func TestWarpedPredictionsMatchQuadrature(t *testing.T) {
 	given := func(f float64, power float64) float64 { // E[y^power | f]
 		return expect(func(e float64) float64 { return math.Pow(undo(f+e*math.Sqrt(m.NoiseVariance())), power) })
 	}
-	places := must(mat.FromRows([][]float64{{1.2, 0.5}, {1.1, 1.2}}))
+	places := must(mat.FromRows([][]float64{{1.2, 0.5}, {1.1, 0.7}}))
 	latent, c, got := must(plain.Predict(places)), must(plain.Covariance(places)), must(m.Predict(places))
 	f := func(e float64) float64 { return latent[0].Mean + e*math.Sqrt(latent[0].Variance) }
 	ratio := func(what string, got, want float64) { t.Helper(); near(t, what, got/want, 1, 1e-7) }

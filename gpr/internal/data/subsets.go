@@ -3,6 +3,8 @@ package data
 import (
 	"cmp"
 	"slices"
+
+	"github.com/krige-go/krige/mat"
 )
 
 // Distinct lists one of each set of identical rows, or returns nil to keep them all.
@@ -89,4 +91,38 @@ func (r Rows) Sample(share int) (kept []int) {
 		kept = append(kept, order[first:first+length]...)
 	}
 	return kept
+}
+
+// A gap between a column's distinct values counts for at most widestGap times their upper
+// quartile. Among evenly or randomly placed rows, none is that wide.
+const widestGap = 16
+
+// Extents returns the share of each column's range that its rows occupy. It is 1 unless
+// there are far values, or gaps between recordings.
+func Extents(x *mat.Dense) []float64 {
+	_, cols := x.Dims()
+	shares := make([]float64, cols)
+	for c := range shares {
+		values := Column(x, c)
+		slices.Sort(values)
+		values = slices.Compact(values)
+		span := values[len(values)-1] - values[0]
+		gaps := values[:len(values)-1]
+		for i := range gaps {
+			gaps[i] = values[i+1] - values[i]
+		}
+		shares[c] = 1
+		if len(gaps) == 0 {
+			continue
+		}
+		slices.Sort(gaps)
+		widest := widestGap * gaps[3*(len(gaps)-1)/4]
+		if gaps[len(gaps)-1] > widest {
+			shares[c] = 0
+			for _, gap := range gaps {
+				shares[c] += min(gap, widest) / span
+			}
+		}
+	}
+	return shares
 }

@@ -27,10 +27,13 @@ type Config struct {
 	Warm  bool
 	From  []learn.Variable
 
-	// Thorough looks for periods, and tries other starts if the result is hardly better than noise.
+	// Thorough looks for periods, follows any structure in the residuals, and drops weak
+	// columns. It also tries other starts if the result is hardly better than noise.
 	Thorough bool
 	// Rough stops once the result is good enough to predict with.
 	Rough bool
+	// Widen applies the allowance for uncertain hyperparameters.
+	Widen bool
 }
 
 // An Estimate is all that is learned about a model.
@@ -38,6 +41,7 @@ type Estimate struct {
 	learn.Result
 	Likelihood likelihood.Likelihood // as it was given: Hyper has the learned one
 	Solver     solve.Solver          // with any choices that it made
+	Allowance  float64               // the factor on the variances in Result
 }
 
 // Hyper returns the learned hyperparameters.
@@ -48,7 +52,11 @@ func (e Estimate) Hyper() model.Hyper {
 // Model solves some rows with the estimate.
 func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error) {
 	s.Solver = e.Solver
-	return model.New(ctx, s, e.Hyper())
+	h := e.Hyper()
+	if floor := noiseFloor(s.Rows, h); floor > negligibleFloor*h.Likelihood.Noise() {
+		h.Jitter = floor
+	}
+	return model.New(ctx, s, h)
 }
 
 const (
@@ -56,14 +64,33 @@ const (
 	// curvature leave only a few steps to take on them all.
 	manyRows, sampleShare = 1 << 15, 16
 
-	// mostWarpedVariance keeps y's moments, which grow as the exponential of a
-	// variance, finite far from the data.
+	// A table is wide if it has manyColumns, and under rowsPerColumn for each. On others
+	// the search for the best columns gains nothing, and would double the time.
+	manyColumns, rowsPerColumn = 6, 10
+
+	// mostWarpedVariance is an sd of 5 in logs. Far from the data, more would put nearly
+	// all the weight beyond the warp's knees.
 	mostWarpedVariance = 25
 )
 
 // Learn maximises the posterior. With an error, it still returns the best estimate so
 // far, whose Kernel is nil if there is none.
 func Learn(ctx context.Context, c Config) (Estimate, error) {
+	e, err := maximize(ctx, c)
+	if c.Widen && e.Kernel != nil {
+		e.Allowance = allowance(c.Spec.Rows.Len(), e.Parameters())
+		e.Result = e.Widened(e.Allowance)
+	}
+	return e, err
+}
+
+func isWide(r data.Rows) bool {
+	columns := len(data.Varying(r.X))
+	return columns >= manyColumns && r.Len() < rowsPerColumn*columns
+}
+
+// maximize runs learn.Maximize in stages.
+func maximize(ctx context.Context, c Config) (Estimate, error) {
 	all, err := c.Spec.Task(c.Likelihood)
 	if err != nil {
 		return Estimate{}, err
@@ -88,13 +115,16 @@ func Learn(ctx context.Context, c Config) (Estimate, error) {
 		config.Poor = noBetterThanNoise(stages[0])
 	}
 
-	best := Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver}
+	best := Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver, Allowance: 1}
 	planned := len(stages)
 	for i := 0; i < len(stages); i++ {
 		task := stages[i]
 		run := solve.Train(best.Solver)
 		task.Solver = run
 		config.Tolerance = c.Effort.ToleranceFor(task.Rows.Len(), c.Rough)
+		if c.Thorough && i == 0 {
+			config.LeftOut = leftOut(ctx, task, c.Likelihood)
+		}
 		found, err := learn.Maximize(ctx, config, objective(ctx, task, c.Likelihood))
 		next, frozen := run.End()
 		if found.Kernel != nil {
@@ -122,6 +152,8 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 	config := learn.Config{
 		Kernel: c.Kernel, X: t.Rows.X, Variance: variance, Extras: c.Likelihood.Variables(variance),
 		Given: c.Given, Warm: c.Warm, From: c.From, Effort: c.Effort,
+		Select:  !c.Effort.MaximumLikelihood && isWide(t.Rows),
+		Extents: data.Extents(t.Rows.X),
 	}
 	if !c.Likelihood.Warp().Identity() {
 		config.MaxVariance = mostWarpedVariance / variance
@@ -136,6 +168,7 @@ func resumed(c learn.Config, from learn.Result, growth float64) learn.Config {
 	c.From = from.Variables
 	c.Curvature = from.Curvature.Times(growth)
 	c.Poor = nil
+	c.LeftOut = nil
 	c.Restarts = 0
 	return c
 }
@@ -151,17 +184,6 @@ func admit(t model.Task, l likelihood.Likelihood, c learn.Config) error {
 		return err
 	}
 	return nil
-}
-
-func objective(ctx context.Context, t model.Task, l likelihood.Likelihood) learn.Objective {
-	return func(k kernel.Kernel, extras []float64) (learn.Evaluation, error) {
-		m, err := t.Solve(ctx, model.Hyper{Kernel: k, Likelihood: l.With(extras)})
-		if err != nil {
-			return learn.Evaluation{}, err
-		}
-		byParam, byExtras, err := m.Gradient(ctx)
-		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: byParam, ByExtras: byExtras}, err
-	}
 }
 
 // noBetterThanNoise returns a test of whether a log likelihood is within chance of

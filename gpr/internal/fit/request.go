@@ -23,6 +23,8 @@ type Request struct {
 
 	// MayWarp reports that nothing is stated in the units of y, which a warp would change.
 	MayWarp bool
+	// MayWiden reports that every variance is either learned with priors, or 0.
+	MayWiden bool
 }
 
 // NewRequest checks and copies the data.
@@ -41,7 +43,9 @@ func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
 	if set.Noise == nil && !set.MaximumLikelihood {
 		r.Distinct = spec.Subset(spec.Rows.Distinct())
 	}
-	r.MayWarp = !r.StatesVariance() && spec.Mean.Basis == data.Constant
+	free := set.PointNoise == nil && !r.limitsVariance()
+	r.MayWarp = free && set.Noise == nil && spec.Mean.Basis == data.Constant
+	r.MayWiden = free && (set.Noise == nil || *set.Noise == 0) && !set.MaximumLikelihood
 	return r, nil
 }
 
@@ -53,12 +57,9 @@ func (r *Request) kernel() kernel.Kernel {
 	return r.Options.Kernel
 }
 
-// StatesNoise reports whether the caller gave any.
-func (r *Request) StatesNoise() bool { return r.Options.Noise != nil || r.Options.PointNoise != nil }
-
-// StatesVariance reports whether the caller gave a noise, or fixed or bounded a variance.
-func (r *Request) StatesVariance() bool {
-	return r.StatesNoise() || slices.ContainsFunc(kernel.Params(r.kernel()), func(p kernel.Param) bool {
+// limitsVariance reports whether the caller fixed or bounded a variance of the kernel.
+func (r *Request) limitsVariance() bool {
+	return slices.ContainsFunc(kernel.Params(r.kernel()), func(p kernel.Param) bool {
 		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
 	})
 }
@@ -74,7 +75,7 @@ func (r *Request) Likelihood(w likelihood.Warp) likelihood.Likelihood {
 // Learn learns what the options ask for, from some of the rows. With an error, it
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
-	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Thorough: true}
+	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}
@@ -85,10 +86,11 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 	if r.Options.Kernel == nil && r.MayWarp {
 		c.Likelihood = r.Likelihood(warm.Likelihood.Warp())
 	}
-	var err error
-	if c.From, err = c.variablesOf(warm); err != nil {
+	earlier, err := c.variablesOf(warm)
+	if err != nil {
 		return Estimate{}, err
 	}
+	c.From = learn.Widen(earlier, 1/r.Options.WarmAllowance)
 	c.Warm = true
 	return Learn(ctx, c)
 }
@@ -109,19 +111,4 @@ func (c Config) variablesOf(earlier *model.Model) ([]learn.Variable, error) {
 		config.Extras[i].Start = v.Coordinate(earlier.Likelihood.Noise())
 	}
 	return learn.Variables(config)
-}
-
-// Cautious widens the variances of the default kernel and the noise, if there are
-// under ten rows for each parameter. Parameters that were tuned on so few understate
-// the error on new rows, by Akaike's factor (rows + parameters)/(rows - parameters).
-func (r *Request) Cautious(e Estimate) Estimate {
-	const (
-		fewest = 0.1 // parameters a row that count
-		most   = 0.6 // which holds the factor to 4, since the priors restrain any more
-	)
-	share := min(float64(len(e.Variables))/float64(r.Distinct.Rows.Len()), most)
-	if share > fewest && r.Options.Kernel == nil && !r.StatesVariance() && !r.Options.MaximumLikelihood {
-		e.Result = e.Widened((1 + share) / (1 - share))
-	}
-	return e
 }

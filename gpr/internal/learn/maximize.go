@@ -53,9 +53,17 @@ type optimizer struct {
 	objective Objective
 	periods   map[int][]float64 // in each column whose spectrum was needed
 
-	best      Result
-	bestPoint []float64
-	failure   error // why the objective last failed
+	best        optimum
+	evaluations int
+	failure     error // why the objective last failed
+}
+
+// An optimum is the best point that one start led to. The point is nil if there was none.
+type optimum struct {
+	point                 []float64
+	likelihood, posterior float64
+	stop                  string
+	curvature             lbfgs.Memory
 }
 
 // Maximize maximises the objective plus the priors, from each start that is worth
@@ -71,7 +79,13 @@ func Maximize(ctx context.Context, c Config, objective Objective) (Result, error
 	if err == nil && o.poor() && o.withdrawTrust() {
 		err = o.tryStarts(ctx)
 	}
-	if o.bestPoint == nil {
+	if err == nil {
+		err = o.followResiduals(ctx)
+	}
+	if err == nil {
+		err = o.selectColumns(ctx)
+	}
+	if o.best.point == nil {
 		return Result{}, cmp.Or(err, o.failure, lbfgs.ErrStart)
 	}
 	return o.result(), err
@@ -79,13 +93,15 @@ func Maximize(ctx context.Context, c Config, objective Objective) (Result, error
 
 func (o *optimizer) result() Result {
 	const onBound = 1e-9 // the rounding of a coordinate
-	r := o.best
-	r.space = o.space
-	r.Kernel, r.Extras = o.at(o.bestPoint)
-	r.Variables = slices.Clone(o.variables)
+	r := Result{
+		LogLikelihood: o.best.likelihood, LogPosterior: o.best.posterior, Stop: o.best.stop, Evaluations: o.evaluations,
+		Variables: slices.Clone(o.variables), Curvature: o.best.curvature, space: o.space,
+	}
+	r.Kernel, r.Extras = o.at(o.best.point)
 	for i, v := range o.variables {
-		r.Variables[i].Start = o.bestPoint[i]
-		if min(o.bestPoint[i]-v.Low, v.High-o.bestPoint[i]) < onBound {
+		at := o.best.point[i]
+		r.Variables[i].Start = at
+		if at != dropped && min(at-v.Low, v.High-at) < onBound {
 			r.AtBound = append(r.AtBound, v.Name)
 		}
 	}
@@ -95,19 +111,27 @@ func (o *optimizer) result() Result {
 // Widened returns the result with its variances and noise multiplied by a factor,
 // within any bounds that the caller set. That leaves the mean of the process as it is.
 func (r Result) Widened(factor float64) Result {
-	point := make([]float64, len(r.Variables))
-	for i, v := range r.Variables {
-		point[i] = v.Start
-		if v.role.kind == anatomy.Variance || v.role.kind == noiseKind {
-			point[i] += math.Log(factor)
-		}
+	var point []float64
+	for _, v := range Widen(r.Variables, factor) {
+		point = append(point, v.Start)
 	}
 	r.Kernel, r.Extras = r.space.at(point)
 	return r
 }
 
+// Widen returns some variables whose variances and noise start a factor higher.
+func Widen(variables []Variable, factor float64) []Variable {
+	variables = slices.Clone(variables)
+	for i, v := range variables {
+		if v.role.kind == anatomy.Variance || v.role.kind == noiseKind {
+			variables[i].Start += math.Log(factor)
+		}
+	}
+	return variables
+}
+
 func (o *optimizer) poor() bool {
-	return o.bestPoint == nil || o.Poor != nil && o.Poor(o.best.LogLikelihood)
+	return o.best.point == nil || o.Poor != nil && o.Poor(o.best.likelihood)
 }
 
 // withdrawTrust undoes Trusted, and reports whether that changed anything.
@@ -121,17 +145,16 @@ func (o *optimizer) withdrawTrust() (changed bool) {
 
 // tryStarts replaces any earlier result, whose priors may have been different.
 func (o *optimizer) tryStarts(ctx context.Context) error {
-	o.best.LogPosterior = math.Inf(-1)
+	o.best.posterior = math.Inf(-1)
 	var tried [][]float64
 	for start, patient := range o.starts() {
 		if slices.ContainsFunc(tried, func(old []float64) bool { return slices.Equal(old, start) }) {
 			continue
 		}
 		tried = append(tried, start)
-		if err := o.optimize(ctx, start, patient); err != nil {
+		if _, err := o.optimize(ctx, start, patient); err != nil {
 			return err
 		}
-		o.Curvature = nil
 	}
 	return nil
 }
@@ -143,22 +166,24 @@ const (
 	baseBudget, variableBudget = 200, 10
 	// patience is how many it gets to take the lead, beside one for each variable.
 	patience = 15
-	// A later start must win by leadMargin tolerances, so that rounding never picks among equals.
-	leadMargin = 100
+	// A later start must win by leadMargin tolerances, so that it never does by how the two stopped.
+	leadMargin = 2
 	// A period's stride shifts the last cycle by this part of a turn.
 	strideTurns = 1.0 / 3
 )
 
 var errBehind = errors.New("this start is behind an earlier one")
 
-// optimize runs L-BFGS once. Unless it is patient, it gives up when it has not soon
-// passed the best point so far.
-func (o *optimizer) optimize(ctx context.Context, start []float64, patient bool) error {
+// optimize runs L-BFGS once, and keeps the result if it is the best so far. Unless it is
+// patient, it gives up when it has not soon taken the lead.
+func (o *optimizer) optimize(ctx context.Context, start []float64, patient bool) (optimum, error) {
 	settings := lbfgs.Settings{
 		Tolerance:   o.Tolerance,
 		MaxStep:     longestStep,
 		Evaluations: baseBudget + variableBudget*len(start),
 		Memory:      o.Curvature,
+		Low:         make([]float64, len(start)),
+		High:        make([]float64, len(start)),
 	}
 	strides := make([]float64, len(start)) // L-BFGS counts these from the start
 	for i, v := range o.variables {
@@ -166,43 +191,48 @@ func (o *optimizer) optimize(ctx context.Context, start []float64, patient bool)
 		if v.role.kind == anatomy.Period {
 			strides[i] = min(1, strideTurns*math.Exp(start[i]))
 		}
-		settings.Low = append(settings.Low, (v.Low-start[i])/strides[i])
-		settings.High = append(settings.High, (v.High-start[i])/strides[i])
+		if start[i] != dropped {
+			settings.Low[i] = (v.Low - start[i]) / strides[i]
+			settings.High[i] = (v.High - start[i]) / strides[i]
+		}
 	}
 
-	ahead := false
-	rival := o.best.LogPosterior + leadMargin*o.Tolerance
-	deadline := o.best.Evaluations + patience + len(start)
+	own := optimum{posterior: math.Inf(-1), stop: interrupted}
+	rival := o.best.posterior + leadMargin*o.Tolerance
+	deadline := o.evaluations + patience + len(start)
+	cost := o.selectionCost(start)
 	point := make([]float64, len(start))
 	negated := func(steps, grad []float64) (float64, error) {
-		if !patient && !ahead && o.best.Evaluations >= deadline {
+		if !patient && own.posterior <= rival && o.evaluations >= deadline {
 			return 0, errBehind
 		}
 		for i, step := range steps {
 			point[i] = start[i] + step*strides[i]
 		}
 		likelihood, posterior, err := o.evaluate(ctx, point, grad)
+		posterior -= cost
 		for i, stride := range strides {
 			grad[i] *= -stride
 		}
-		if posterior > rival {
-			ahead = true
-			rival = posterior
-			o.bestPoint = slices.Clone(point)
-			o.best.LogLikelihood, o.best.LogPosterior = likelihood, posterior
-			o.best.Stop = interrupted
+		if posterior > own.posterior {
+			own.point = slices.Clone(point)
+			own.likelihood, own.posterior = likelihood, posterior
 		}
 		return -posterior, err
 	}
 	found, err := lbfgs.Minimize(negated, make([]float64, len(start)), settings)
-	if err == nil && ahead {
-		o.best.Stop = string(found.Stop)
-		o.best.Curvature = found.Memory
+	if err == nil {
+		own.stop = string(found.Stop)
+		own.curvature = found.Memory
 	}
+	if own.posterior > rival {
+		o.best = own
+	}
+	o.Curvature = nil
 	if err == errBehind || err == lbfgs.ErrStart {
-		return nil
+		return own, nil
 	}
-	return err
+	return own, err
 }
 
 // evaluate sets grad to the posterior's gradient. A point to step back from has
@@ -211,7 +241,7 @@ func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likeli
 	if err := par.Err(ctx); err != nil {
 		return 0, math.Inf(-1), err
 	}
-	o.best.Evaluations++
+	o.evaluations++
 	k, extras := o.at(point)
 	e, err := o.objective(k, extras)
 	if check.Numerical(err) {
@@ -228,6 +258,10 @@ func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likeli
 	posterior = e.LogLikelihood + e.LogPrior
 	if !o.MaximumLikelihood {
 		for i, v := range o.variables {
+			if point[i] == dropped {
+				grad[i] = 0
+				continue
+			}
 			prior, slope := v.Prior.logDensity(point[i])
 			posterior += prior
 			grad[i] += slope

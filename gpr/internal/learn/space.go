@@ -21,6 +21,9 @@ type Config struct {
 	Variance float64    // of the target: the unit of the kernel's variances
 	Extras   []Variable // to learn beside the kernel's parameters
 
+	// Extents is data.Extents of X, or nil if that is yet to be worked out.
+	Extents []float64
+
 	MaxVariance float64 // 0, or the most that a term may have, in that unit
 	Given       Belief  // in the values that Kernel has
 
@@ -30,6 +33,11 @@ type Config struct {
 	From      []Variable
 	Curvature lbfgs.Memory // nil, or that of a Result with the same variables
 
+	// Select gives each column that is used a prior cost. With LeftOut, weak ones are dropped.
+	Select bool
+	// LeftOut is nil, or returns some rows and their residuals when each is left out of a
+	// model. If those have structure, it gives another start.
+	LeftOut func(k kernel.Kernel, extras []float64) (x *mat.Dense, residuals []float64)
 	// Residuals are y less its trend, or nil. Periods that are left out start from their spectrum.
 	Residuals []float64
 	// Poor is nil, or says whether a result explains so little that other starts are worth trying.
@@ -48,21 +56,27 @@ type Effort struct {
 	Progress          func(k kernel.Kernel, logLikelihood float64)
 }
 
-// ToleranceFor returns a Config's Tolerance for so many rows. A rough result is good
-// enough to predict with, and takes fewer steps.
+// These are gains in the log posterior that are too small to pursue.
+const (
+	// fineTolerance leaves each hyperparameter within a twentieth of its standard error.
+	fineTolerance = 1e-3
+	// roughTolerance is good enough to rank models by, and to predict with.
+	roughTolerance = 0.05
+	// rowTolerance, for each row, stays above the rounding of a long sum.
+	rowTolerance = 1e-6
+	// exactTolerance, for each row, is to compare with other libraries.
+	exactTolerance = 1e-9
+)
+
+// ToleranceFor returns a Config's Tolerance for so many rows.
 func (e Effort) ToleranceFor(rows int, rough bool) float64 {
-	const (
-		perRow       = 1e-6 // the curvature grows with the rows, so this settles as many digits at any size
-		exactPerRow  = 1e-9 // to compare with other libraries
-		roughInTotal = 0.05
-	)
 	switch {
 	case e.MaximumLikelihood:
-		return exactPerRow * float64(rows)
+		return exactTolerance * float64(rows)
 	case rough:
-		return max(perRow*float64(rows), roughInTotal)
+		return max(rowTolerance*float64(rows), roughTolerance)
 	}
-	return perRow * float64(rows)
+	return max(rowTolerance*float64(rows), fineTolerance)
 }
 
 // A Belief says what a value that is given means for its prior. A fit that follows
@@ -89,6 +103,7 @@ type space struct {
 	values    []float64 // of all its parameters
 	free      []int     // the parameter behind each of its variables
 	varying   []int     // the columns that are not constant
+	extents   []float64 // see data.Extents
 }
 
 // Variables returns c's variables, at their starts.
@@ -117,7 +132,10 @@ func newSpace(c Config) (*space, error) {
 		return nil, err
 	}
 	k, roles := kernel.Adapt(k, c.X)
-	s := &space{kernel: k, varying: data.Varying(c.X)}
+	s := &space{kernel: k, varying: data.Varying(c.X), extents: c.Extents}
+	if s.extents == nil {
+		s.extents = data.Extents(c.X)
+	}
 	s.addParams(roles, c.Variance)
 	s.variables = append(s.variables, c.Extras...)
 	for i := range s.variables {
@@ -132,6 +150,9 @@ func newSpace(c Config) (*space, error) {
 		}
 		if j := slices.IndexFunc(c.From, func(e Variable) bool { return e.role == v.role }); j >= 0 {
 			*v = v.following(c.From[j])
+		}
+		if v.droppable() && slices.ContainsFunc(c.From, func(e Variable) bool { return e.Dropped() && e.role.column == v.role.column }) {
+			v.Start = dropped
 		}
 	}
 	return s, nil
@@ -163,8 +184,10 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 			if !continues(roles, i) { // distances grow as the root of the number of columns
 				reach = math.Log(max(1, s.countVarying(siblings(roles, i)))) / 2
 			}
-			v.Prior.Mode += reach
-			v.Start += reach
+			v.logGaps = -math.Log(s.extent(roles[i].Columns))
+			v.Prior.Mode += reach - v.logGaps
+			v.Start += reach - v.logGaps
+			v.Low -= v.logGaps
 			v.Start -= math.Log(termRatio) * float64(min(rank, mostTerms))
 			if param.Value == ignored && !param.Fixed {
 				param.Value = 0
@@ -184,6 +207,15 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 			s.variables = append(s.variables, v.obeying(param))
 		}
 	}
+}
+
+// extent returns the share of some columns' ranges that their rows occupy.
+func (s *space) extent(columns []int) float64 {
+	share := 0.0
+	for _, c := range columns {
+		share = max(share, s.extents[c])
+	}
+	return cmp.Or(share, 1)
 }
 
 func (s *space) countVarying(columns []int) (count float64) {

@@ -28,6 +28,15 @@ func defaultStart(v Variable) float64 {
 	return v.Start
 }
 
+// wideStart has lengths that span any wide gaps in their columns.
+func wideStart(v Variable) float64 {
+	const wide = 1 // in logs: nearer starts lead to the same optimum
+	if v.logGaps > wide {
+		return defaultStart(v) + v.logGaps
+	}
+	return defaultStart(v)
+}
+
 // shortStart has little noise, and lengths that span a few rows. From long lengths,
 // fine detail looks like noise.
 func (o *optimizer) shortStart(v Variable) float64 {
@@ -67,6 +76,9 @@ func (o *optimizer) starts() iter.Seq2[[]float64, bool] {
 		}
 		for choice := periods; more && choice < 2*periods && o.poor(); choice++ {
 			more = yield(o.start(choice, defaultStart), true)
+		}
+		if more && !o.Warm {
+			more = yield(o.start(0, wideStart), false)
 		}
 		random := rand.New(rand.NewPCG(o.Seed, 0))
 		for i := 0; more && i < o.Restarts; i++ {

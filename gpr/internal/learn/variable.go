@@ -20,6 +20,7 @@ type Variable struct {
 
 	role         role
 	least, most  float64 // the caller's bounds on the value, or 0
+	logGaps      float64 // for a length: the log of its columns' range over their extent
 	given        bool    // Start is the caller's, or an earlier result
 	defaultStart float64 // what it would otherwise have been
 }
@@ -78,11 +79,33 @@ func (v Variable) value(coordinate float64) float64 {
 	if v.Linear {
 		return v.Scale * coordinate
 	}
+	if coordinate == dropped && v.role.kind == anatomy.Warp {
+		return 1
+	}
+	if coordinate == dropped {
+		return ignored
+	}
 	value := max(v.Scale*math.Exp(coordinate), v.least)
 	return min(value, cmp.Or(v.most, math.Inf(1)))
 }
 
-func (v Variable) clamp(coordinate float64) float64 { return min(max(coordinate, v.Low), v.High) }
+func (v Variable) clamp(coordinate float64) float64 {
+	if coordinate == dropped && v.droppable() {
+		return dropped
+	}
+	return min(max(coordinate, v.Low), v.High)
+}
+
+// dropped is the coordinate of each variable of a column that the model ignores.
+const dropped = math.MaxFloat64
+
+// Dropped reports whether v, as it starts, belongs to a column that is ignored.
+func (v Variable) Dropped() bool { return v.Start == dropped }
+
+// droppable reports whether v has a value at which it ignores its column.
+func (v Variable) droppable() bool {
+	return (v.role.kind == anatomy.Length || v.role.kind == anatomy.Warp) && v.role.column >= 0 && v.least == 0 && v.most == 0
+}
 
 // startRoom is how far the default bounds keep from a start that is given.
 const startRoom = 2

@@ -14,6 +14,8 @@ type Gaussian struct {
 	Variance float64 // in warped units
 	Known    bool    // so it is not learned
 	Warping  Warp
+
+	curve Curve
 }
 
 func (g Gaussian) Noise() float64 { return g.Variance }
@@ -68,12 +70,12 @@ func (g Gaussian) Gradient(byNoise float64, _ []float64) []float64 {
 	return []float64{g.Variance * byNoise}
 }
 
-func (g Gaussian) Observe(_ []float64, f Latent) Prediction { return g.Warping.predict(f) }
-
-func (g Gaussian) Covariance(a, b Latent, covariance float64) float64 {
-	return g.Warping.covariance(a, b, covariance)
+func (g Gaussian) Over(targets []float64) Likelihood {
+	g.Cover(targets)
+	return g
 }
 
-func (g Gaussian) Slopes(f Latent, mean, variance float64) (float64, float64) {
-	return g.Warping.slopes(f, mean, variance)
-}
+// Cover is Over in place, which allocates nothing.
+func (g *Gaussian) Cover(targets []float64) { g.curve = g.Warping.Over(targets) }
+
+func (g Gaussian) Observe(_ []float64, f Latent) Prediction { return g.curve.predict(f) }

@@ -28,12 +28,11 @@ type Likelihood interface {
 	// shared noise and, only for a Refiner, in each row's.
 	Gradient(byNoise float64, byRow []float64) []float64
 
+	// Over returns the likelihood that predicts for a model of sites with these
+	// targets. The methods below are those of its result.
+	Over(targets []float64) Likelihood
 	// Observe returns the prediction of y, given that of the latent function at x.
 	Observe(x []float64, f Latent) Prediction
-	// Covariance returns that of E[y|f] at two points, given that of f.
-	Covariance(a, b Latent, covariance float64) float64
-	// Slopes turns derivatives of f's mean and variance into those of Observe's.
-	Slopes(f Latent, mean, variance float64) (float64, float64)
 	// Identity reports whether E[y|f] is f itself.
 	Identity() bool
 }

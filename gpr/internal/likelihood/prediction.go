@@ -1,12 +1,10 @@
 package likelihood
 
 import (
-	"fmt"
 	"iter"
 	"math"
 
 	"github.com/krige-go/krige/gpr/internal/check"
-	"github.com/krige-go/krige/gpr/internal/data"
 )
 
 // A Prediction is gpr.Prediction, which documents it.
@@ -15,9 +13,9 @@ type Prediction struct {
 	Shape                         Shape
 }
 
-// A Shape is a warp of a Gaussian. The zero value stands for a plain one.
+// A Shape is a curve of a Gaussian. The zero value stands for a plain one.
 type Shape struct {
-	Warp   Warp
+	Curve  Curve
 	Latent Latent
 }
 
@@ -26,69 +24,55 @@ func (p Prediction) Finite() bool {
 	return check.Finite(p.Mean) && check.Finite(p.Variance+p.NoiseVariance)
 }
 
-// WithoutNoise returns the prediction of the function alone.
+// WithoutNoise returns the prediction of the function alone. E[y|f] is a wider curve of
+// f. That is exact between the knees, and beyond them is made to have the right moments.
 func (p Prediction) WithoutNoise() Prediction {
-	p.Shape.Warp.Width *= math.Exp(p.Shape.Latent.Noise / 2) // E[y|f] is y with this wider warp
-	p.Shape.Latent.Noise = 0
+	c, f := p.Shape.Curve, p.Shape.Latent
 	p.NoiseVariance = 0
+	if c.Identity() || f.Noise == 0 {
+		return p
+	}
+	c.Low = min(c.Low+f.Noise/2, 0) // the widening steepens it by exp(noise/2)
+	c.High = max(c.High-f.Noise/2, 0)
+	mean, variance := c.moments(f.Mean, f.Variance)
+	p.Shape = Shape{}
+	if variance > 0 && p.Variance > 0 {
+		p.Shape = Shape{c.moved(mean, p.Mean, math.Sqrt(p.Variance/variance)), Latent{Mean: f.Mean, Variance: f.Variance}}
+	}
 	return p
 }
 
-// A Distribution is that of a new observation: a warp of a Gaussian, plus an
+// A Distribution is that of a new observation: a curve of a Gaussian, plus an
 // independent Gaussian error.
 type Distribution struct {
-	warp     Warp
+	curve    Curve
 	mean, sd float64 // of z
 	errorSD  float64
 }
 
-// unedited is the share by which two CPUs may differ on a shape's moments.
-const unedited = 1e-9
+// unedited is the share by which two ways to a shape's moments may differ.
+const unedited = 1e-7
 
 // Distribution returns one that has p's mean and total variance, even if the caller
 // has changed them. Variance beyond the shape's own is an error added to it. With
 // less, the shape shrinks.
 func (p Prediction) Distribution() Distribution {
 	total := p.Variance + p.NoiseVariance
-	w, f := p.Shape.Warp, p.Shape.Latent
-	if w.Identity() || !(total > 0) {
+	c, f := p.Shape.Curve, p.Shape.Latent
+	if c.Identity() || !(total > 0) {
 		return Distribution{mean: p.Mean, sd: math.Sqrt(total)}
 	}
-	d := Distribution{warp: w, mean: f.Mean, sd: math.Sqrt(f.Variance + f.Noise)}
-	own := w.predict(f)
-	ownTotal := own.Variance + own.NoiseVariance
-	if math.Abs(p.Mean-own.Mean) > unedited*math.Abs(own.Mean-w.Center) {
-		d.warp.Center += p.Mean - own.Mean
+	d := Distribution{curve: c, mean: f.Mean, sd: math.Sqrt(f.Variance + f.Noise)}
+	ownMean, own := c.moments(f.Mean, f.Variance+f.Noise)
+	if total < own*(1-unedited) {
+		d.curve = c.moved(ownMean, p.Mean, math.Sqrt(total/own))
+	} else if p.Mean != ownMean {
+		d.curve = c.moved(ownMean, p.Mean, 1)
 	}
-	if total > ownTotal*(1+unedited) {
-		d.errorSD = math.Sqrt(total - ownTotal)
-	} else if total < ownTotal*(1-unedited) {
-		shrink := math.Sqrt(total / ownTotal)
-		d.warp.Center = p.Mean + shrink*(d.warp.Center-p.Mean)
-		d.warp.Width *= shrink
+	if total > own*(1+unedited) {
+		d.errorSD = math.Sqrt(total - own)
 	}
 	return d
-}
-
-func normalCDF(t float64) float64 { return math.Erfc(-t/math.Sqrt2) / 2 }
-
-func normalLogDensity(t float64) float64 { return -(t*t + math.Log(2*math.Pi)) / 2 }
-
-// normalQuantile keeps its digits in the tails, where math.Erfinv has none.
-func normalQuantile(q float64) float64 {
-	if q > 0.5 {
-		return -normalQuantile(1 - q)
-	}
-	const tail = 1e-3 // below which 2q - 1 would lose three digits
-	if q >= tail || q == 0 {
-		return math.Sqrt2 * math.Erfinv(2*q-1)
-	}
-	t := -math.Sqrt(-2 * math.Log(q))
-	for range 6 { // Newton's steps on the log, which double the digits
-		cdf := max(normalCDF(t), math.SmallestNonzeroFloat64)
-		t -= math.Log(cdf/q) * math.Exp(math.Log(cdf)-normalLogDensity(t))
-	}
-	return t
 }
 
 // CDF returns the probability of y or less.
@@ -100,7 +84,7 @@ func (d Distribution) CDF(y float64) float64 {
 		}
 		return min(sum, 1)
 	}
-	z, _ := d.warp.Apply(y)
+	z, _ := d.curve.Apply(y)
 	if d.sd == 0 && z == d.mean {
 		return 1
 	}
@@ -119,7 +103,7 @@ func (d Distribution) LogDensity(y float64) float64 {
 		}
 		return sum
 	}
-	z, slope := d.warp.Apply(y)
+	z, slope := d.curve.Apply(y)
 	switch {
 	case d.sd == 0 && z == d.mean:
 		return math.Inf(1)
@@ -133,18 +117,17 @@ func (d Distribution) LogDensity(y float64) float64 {
 // It holds still whichever of its two parts is the narrower near y, so that the
 // trapezoid rule sums a smooth function.
 func (d Distribution) mixture(y float64) iter.Seq2[float64, Distribution] {
-	const step, nodes = 0.1, 80 // on each side: to eight standard deviations
-	_, slope := d.warp.Apply(y)
+	const step, reach = 0.1, 8
+	_, slope := d.curve.Apply(y)
 	errorIsWider := d.errorSD*slope > d.sd
 	return func(yield func(float64, Distribution) bool) {
-		for i := -nodes; i <= nodes; i++ {
-			t := step * float64(i)
-			part := Distribution{warp: d.warp, mean: d.mean, sd: d.sd}
-			part.warp.Center += t * d.errorSD
+		for t, weight := range normalNodes(step, reach) {
+			part := Distribution{curve: d.curve, mean: d.mean, sd: d.sd}
+			part.curve.Center += t * d.errorSD
 			if errorIsWider {
-				part = Distribution{mean: d.warp.Undo(d.mean + t*d.sd), sd: d.errorSD}
+				part = Distribution{mean: d.curve.Undo(d.mean + t*d.sd), sd: d.errorSD}
 			}
-			if !yield(math.Log(step)+normalLogDensity(t), part) {
+			if !yield(math.Log(weight), part) {
 				return
 			}
 		}
@@ -156,9 +139,9 @@ func (d Distribution) Quantile(q float64) float64 {
 	// bound adds up the same quantile of both parts.
 	bound := func(q float64) float64 {
 		t := normalQuantile(q)
-		y := d.warp.Undo(d.mean)
+		y := d.curve.Undo(d.mean)
 		if d.sd > 0 {
-			y = d.warp.Undo(d.mean + t*d.sd)
+			y = d.curve.Undo(d.mean + t*d.sd)
 		}
 		if d.errorSD > 0 {
 			y += t * d.errorSD
@@ -184,31 +167,4 @@ func (d Distribution) Quantile(q float64) float64 {
 // Interval returns the central interval that has this probability.
 func (d Distribution) Interval(level float64) (low, high float64) {
 	return d.Quantile((1 - level) / 2), d.Quantile((1 + level) / 2)
-}
-
-// Scores is gpr.Scores.
-type Scores struct{ RMSE, LogDensity, Coverage float64 }
-
-// Score compares the prediction of each row with what was observed there.
-func Score(y []float64, prediction func(i int) Prediction) (Scores, error) {
-	const level = 0.95
-	misses := make([]float64, len(y))
-	var density, covered float64
-	for i, observed := range y {
-		p := prediction(i)
-		if variance := p.Variance + p.NoiseVariance; !p.Finite() || variance < 0 {
-			return Scores{}, fmt.Errorf("prediction %d has mean %v and variance %v", i, p.Mean, variance)
-		}
-		d := p.Distribution()
-		misses[i] = observed - p.Mean
-		density += d.LogDensity(observed)
-		if low, high := d.Interval(level); low <= observed && observed <= high {
-			covered++
-		}
-	}
-	if math.IsNaN(density) { // an impossible row outweighs a certain one
-		density = math.Inf(-1)
-	}
-	rows := float64(len(y))
-	return Scores{data.RootMeanSquare(misses), density / rows, covered / rows}, nil
 }

@@ -180,13 +180,11 @@ func (f *Function) Covariance(x *mat.Dense, withNoise bool) (*mat.Dense, error) 
 	if err != nil {
 		return nil, err
 	}
+	if !f.likelihood.Identity() {
+		likelihood.Covariance(f.likelihood, x, z, c)
+	}
 	for i := range z {
 		row := c.Row(i)
-		if !f.likelihood.Identity() {
-			for j := range i {
-				row[j] = f.likelihood.Covariance(z[i], z[j], row[j])
-			}
-		}
 		p := f.likelihood.Observe(x.Row(i), z[i])
 		if !p.Finite() {
 			return nil, notFiniteAt(i)
@@ -265,6 +263,7 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 	if err := f.process.Predict(context.Background(), q); err != nil {
 		return likelihood.Prediction{}, nil, nil, err
 	}
+	chain := likelihood.NewChain(f.likelihood, w.point, z)
 	both := make([]float64, 2*columns)
 	byMean, byVariance = both[:columns:columns], both[columns:]
 	for c := range columns {
@@ -274,7 +273,7 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 		known, basis := f.trend.Slope(work, w.point, c, f.anchors)
 		mean := f.gls.Mean(known, basis, w.means) // which is linear, and so serves for slopes
 		variance := w.slopes.At(targets, c) + 2*simd.Dot(leverage, basis)
-		byMean[c], byVariance[c] = f.likelihood.Slopes(z, mean, variance)
+		byMean[c], byVariance[c] = chain.Apply(mean, variance)
 	}
 	if i := check.FirstNotFinite(both); i >= 0 {
 		return likelihood.Prediction{}, nil, nil, fmt.Errorf("the gradient in column %d is %w: the kernel or the mean has no slope there", i%columns, check.ErrNotFinite)
@@ -301,3 +300,8 @@ func (f Function) Part(terms []kernel.Kernel, withTrend bool) *Function {
 type nothing struct{}
 
 func (nothing) Eval(_, _ []float64) float64 { return 0 }
+
+// Median returns that of y, where the latent function has a value.
+func (f *Function) Median(latent float64) float64 {
+	return f.likelihood.Observe(f.anchors.Row(0), likelihood.Latent{Mean: latent}).Mean
+}

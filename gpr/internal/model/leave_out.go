@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -13,7 +14,7 @@ func (m *Model) LeaveOneOut(ctx context.Context, visit func(i int, p likelihood.
 	if err := m.needRows("LeaveOneOut"); err != nil {
 		return err
 	}
-	return m.leftOut(ctx, func(i int, f likelihood.Latent) { visit(i, m.Likelihood.Observe(m.Rows.X.Row(i), f)) })
+	return m.leftOut(ctx, func(i int, f likelihood.Latent) { visit(i, m.Function.likelihood.Observe(m.Rows.X.Row(i), f)) })
 }
 
 // leftOut is LeaveOneOut for the latent function. With A for Ky⁻¹ less what the trend
@@ -42,4 +43,16 @@ func (m *Model) leftOut(ctx context.Context, visit func(i int, f likelihood.Late
 		})
 	}
 	return nil
+}
+
+// Residuals returns how far each site is from what the others predict, in standard deviations.
+func (m *Model) Residuals(ctx context.Context) ([]float64, error) {
+	residuals := make([]float64, m.Rows.Len())
+	err := m.leftOut(ctx, func(i int, f likelihood.Latent) {
+		residuals[i] = (m.Sites.Targets[i] - f.Mean) / math.Sqrt(f.Variance+f.Noise+m.Jitter)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return residuals, nil
 }

@@ -187,6 +187,11 @@ func (t Task) model(h Hyper, posterior solve.Posterior, constant float64) (*Mode
 		process: posterior, trend: t.Trend, gls: gls,
 		anchors: cmp.Or(solve.InducingPoints(posterior), t.Rows.X),
 	}
+	targets := t.Sites.Targets
+	if t.Rows.Len() == 0 && !h.Likelihood.Identity() { // a summary's points stand for its rows
+		targets = f.latentMeans(f.anchors)
+	}
+	f.likelihood = h.Likelihood.Over(targets)
 	return &Model{Task: t, Hyper: h, Posterior: posterior, Function: f, LogLikelihood: constant - (gls.Misfit+logDet)/2}, nil
 }
 
@@ -207,21 +212,19 @@ func (h Hyper) needGaussian(call string) (likelihood.Gaussian, error) {
 	return g, nil
 }
 
-// Gradient differentiates LogLikelihood in the logs of all the kernel's parameters,
-// and in the likelihood's variables.
-func (m *Model) Gradient(ctx context.Context) (byParam, byVariable []float64, err error) {
+// Gradient differentiates LogLikelihood as a solver does, and in the likelihood's variables.
+func (m *Model) Gradient(ctx context.Context) (g solve.Gradient, byVariable []float64, err error) {
 	if err := m.needRows("LogLikelihoodGradient"); err != nil {
-		return nil, nil, err
+		return g, nil, err
 	}
 	var byRow []float64
 	if _, refines := m.Likelihood.(likelihood.Refiner); refines {
 		byRow = make([]float64, m.Rows.Len())
 	}
-	g, err := m.Posterior.Gradient(ctx, m.Function.gls.Mix, byRow)
-	if err != nil {
-		return nil, nil, err
+	if g, err = m.Posterior.Gradient(ctx, m.Function.gls.Mix, byRow); err != nil {
+		return g, nil, err
 	}
-	return g.Params, m.Likelihood.Gradient(g.Noise, byRow), nil
+	return g, m.Likelihood.Gradient(g.Noise, byRow), nil
 }
 
 // SettledTrend returns the trend with its estimated coefficients.

@@ -72,7 +72,7 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 	if capacity < 1 {
 		return nil, fmt.Errorf("a window's capacity must be at least 1, not %d", capacity)
 	}
-	_, err := m.needGaussian("NewWindow")
+	gaussian, err := m.needGaussian("NewWindow")
 	if err = cmp.Or(err, m.needRows("NewWindow")); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 	for i := max(0, m.Rows.Len()-capacity); i < m.Rows.Len(); i++ {
 		w.rows.push(m.Rows.X.Row(i), m.Rows.Y[i], noises[i], m.Likelihood.Warp())
 	}
-	w.fit, w.spare = w.newFit(m.Trend), w.newFit(m.Trend)
+	w.fit, w.spare = w.newFit(m.Trend, gaussian), w.newFit(m.Trend, gaussian)
 	if err := w.refactorize(0); err != nil {
 		return nil, err
 	}
@@ -196,6 +196,7 @@ func (w *Window) Model(ctx context.Context) (*Model, error) {
 type windowFit struct {
 	window   *Window
 	function Function
+	gaussian likelihood.Gaussian
 	trend    data.Trend
 	targets  [][]float64 // as in a problem, and after whiten times L⁻¹
 
@@ -203,16 +204,17 @@ type windowFit struct {
 	gram   *mat.Dense
 }
 
-func (w *Window) newFit(like *data.Trend) *windowFit {
+func (w *Window) newFit(like *data.Trend, g likelihood.Gaussian) *windowFit {
 	f := &windowFit{
-		window:  w,
-		trend:   like.Blank(),
-		targets: make([][]float64, 1+like.Terms),
-		memory:  make([]float64, like.Room(w.capacity)),
-		gram:    mat.New(1+like.Terms, 1+like.Terms),
+		window:   w,
+		gaussian: g,
+		trend:    like.Blank(),
+		targets:  make([][]float64, 1+like.Terms),
+		memory:   make([]float64, like.Room(w.capacity)),
+		gram:     mat.New(1+like.Terms, 1+like.Terms),
 	}
 	f.function = Function{
-		kernel: w.hyper.Kernel, likelihood: w.hyper.Likelihood,
+		kernel: w.hyper.Kernel, likelihood: &f.gaussian,
 		process: f, trend: &f.trend, gls: data.NewGLS(like.Terms), anchors: mat.New(0, w.rows.columns),
 	}
 	return f
@@ -222,10 +224,12 @@ func (w *Window) newFit(like *data.Trend) *windowFit {
 func (f *windowFit) restate(first int) error {
 	rows := &f.window.rows
 	targets, err := f.trend.Restate(f.targets[:0], f.memory, rows.x(first), rows.targets[first:])
-	if err == nil {
-		f.targets = targets
+	if err != nil {
+		return err
 	}
-	return err
+	f.targets = targets
+	f.gaussian.Cover(rows.targets[first:])
+	return nil
 }
 
 // whiten solves for the targets, and then for the trend's coefficients.

@@ -36,6 +36,8 @@ type Set struct {
 	PointNoise []float64
 	Solver     solve.Solver
 	Warm       *model.Model
+	// WarmAllowance is the factor by which that model was widened.
+	WarmAllowance float64
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
 }

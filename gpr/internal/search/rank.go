@@ -92,22 +92,14 @@ func exceeds(a, b []float64) bool {
 	return mean*math.Sqrt(rows-1) > beyondChance*data.RootMeanSquare(gaps)
 }
 
-// parameters returns how many were learned, with one for a warp of y.
-func (c *Candidate) parameters() float64 {
-	if c.Likelihood.Warp().Identity() {
-		return float64(len(c.Variables))
-	}
-	return float64(len(c.Variables) + 1)
-}
-
 // inflation is the factor by which few rows swell the parameters' gain from fitting
 // noise, as in the corrected Akaike criterion.
 func (s *search) inflation(c *Candidate) float64 {
 	rows := float64(s.judged.Rows.Len())
-	return rows / max(rows-c.parameters()-1, 1)
+	return rows / max(rows-c.Parameters()-1, 1)
 }
 
-func (s *search) cost(c *Candidate) float64 { return c.parameters() * s.inflation(c) }
+func (s *search) cost(c *Candidate) float64 { return c.Parameters() * s.inflation(c) }
 
 func byMerit(a, b *Candidate) int { return cmp.Compare(b.Merit, a.Merit) }
 

@@ -42,7 +42,7 @@ func Run(ctx context.Context, r *fit.Request) (Result, error) {
 	}
 	s := &search{Request: r, effort: r.Options.Effort, judged: r.Distinct, columns: data.Varying(r.All.Rows.X), evaluations: first.Evaluations}
 	s.effort.Restarts = 0
-	best := r.Cautious(first)
+	best := first
 	if err == nil && s.begin(ctx, first) {
 		s.explore(ctx)
 		if choice := s.choice(); choice != s.candidates[0] {
@@ -136,7 +136,7 @@ func (s *search) try(ctx context.Context, f form, from *Candidate) *Candidate {
 		return nil
 	}
 	config := fit.Config{
-		Spec: s.judged, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.warp), Effort: s.effort, Warm: true,
+		Spec: s.judged, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.warp), Effort: s.effort, Warm: true, Widen: s.MayWiden,
 		Rough: !s.isSeries(), // a forecast is sensitive to where a trend stops on its flat ridge
 	}
 	if f.warpedColumns {
@@ -154,11 +154,6 @@ func (s *search) try(ctx context.Context, f form, from *Candidate) *Candidate {
 		return nil
 	}
 	c := &Candidate{Estimate: found, form: f}
-	if !s.StatesNoise() {
-		// Parameters that were tuned on the rows understate the error on new ones. This
-		// is Akaike's final prediction error, (rows + parameters)/(rows - parameters).
-		c.Result = c.Widened(s.inflation(c) * (1 + c.parameters()/float64(s.judged.Rows.Len())))
-	}
 	if !s.enter(ctx, c) {
 		return nil
 	}

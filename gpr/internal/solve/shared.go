@@ -24,14 +24,19 @@ func FillTriangle(row int, view *mat.Dense, k kernel.Kernel, x *mat.Dense) {
 	kernel.Matrix(view, k, data.Slice(x, 0, end), data.Slice(x, row, count))
 }
 
+// LeastPivot returns the rounding error of a pivot among n, as a share of its diagonal element.
+func LeastPivot(n int) float64 {
+	const ownRoundings = 8 // in the kernel's value, beside one for each earlier row
+	return float64(n+ownRoundings) * 0x1p-52
+}
+
 // CheckPivot returns an error unless a pivot, among n, stands clear of the
 // rounding error in its diagonal element. Being positive is no proof.
 func CheckPivot(row, n int, pivot, diagonal float64) error {
-	const ownRoundings = 8 // in the kernel's value, beside one for each earlier row
 	switch {
 	case !check.Finite(pivot):
 		return &check.RowError{Row: row, Err: fmt.Errorf("the kernel is %w", check.ErrNotFinite)}
-	case pivot <= float64(n+ownRoundings)*0x1p-52*diagonal:
+	case pivot <= LeastPivot(n)*diagonal:
 		return &check.RowError{Row: row, Err: check.ErrSingular}
 	}
 	return nil
