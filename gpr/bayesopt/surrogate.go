@@ -7,6 +7,7 @@ import (
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -30,7 +31,7 @@ func newSurrogate(ctx context.Context, s space, trials []Trial, limits []gpr.Opt
 			values = append(values, t.Value)
 		}
 	}
-	opts := append([]gpr.Option{gpr.WithKernel(s.kernel())}, limits...)
+	opts := append([]gpr.Option{gpr.WithKernel(s.kernel()), option.Surrogate}, limits...)
 	model, y, err := fitBestScale(ctx, mat.FromSlice(len(values), len(s), points), values, opts)
 	if model == nil {
 		return nil, err

@@ -76,6 +76,10 @@ func (r *Request) Likelihood(w likelihood.Warp) likelihood.Likelihood {
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
 	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Thorough: true, Widen: r.MayWiden}
+	if r.Options.Surrogate {
+		c.Thorough = false
+		c.Widen = false
+	}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}

@@ -40,14 +40,23 @@ type Set struct {
 	WarmAllowance float64
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
+
+	Surrogate bool // see the option
 }
+
+// Surrogate makes Fit take the first optimum as it is. That suits a model that chooses its
+// own next rows, and is fitted again after each.
+var Surrogate = New("Surrogate", func(s *Set) error {
+	s.Surrogate = true
+	return nil
+})
 
 // The names of the options that apply to each kind of call.
 var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
-	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart"})
+	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart", "Surrogate"})
 )
 
 // Collect applies the options of a call, which takes only those allowed.
