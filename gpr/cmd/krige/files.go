@@ -2,11 +2,15 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"math"
+	"math/rand/v2"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -37,7 +41,7 @@ func stat(path string, standard *os.File) os.FileInfo {
 }
 
 // checkOutputs refuses, before any long work, outputs that would replace an input
-// or each other, or that have no folder. An output of "" is not wanted.
+// or each other, or that cannot be written. An output of "" is not wanted.
 func checkOutputs(inputs []string, outputs ...string) error {
 	for i, out := range outputs {
 		if out == "" {
@@ -57,8 +61,8 @@ func checkOutputs(inputs []string, outputs ...string) error {
 				return usageError{fmt.Errorf("%s is named for two outputs", out)}
 			}
 		}
-		if folder := stat(filepath.Dir(out)+"/.", nil); folder == nil || info != nil && info.IsDir() {
-			return fmt.Errorf("cannot write %s: it must be a file, in a folder that exists", out)
+		if err := checkWritable(out); err != nil {
+			return fmt.Errorf("cannot write %s: %w", out, err)
 		}
 	}
 	return nil
@@ -69,52 +73,140 @@ func absolute(path string) string {
 	return cmp.Or(full, path)
 }
 
-// replace writes the named file, or standard output for "-". The old file stays
-// until the new one is whole, and a failure or an interrupt leaves nothing behind.
+// isStandard reports whether a path leads to the file or pipe that a standard stream has open.
+func isStandard(path string, stream *os.File) bool {
+	return path == "-" || os.SameFile(stat(path, nil), stat("-", stream)) && !isTerminal(stream)
+}
+
+// plainFile follows any links to the plain file that a path names, or would create.
+// It returns "" for a pipe, a device, or a descriptor such as /dev/stdout or /dev/fd/3.
+func plainFile(path string) string {
+	const maxLinks = 40 // as in Linux
+	info := stat(path, nil)
+	if path == "-" || info != nil && !info.Mode().IsRegular() {
+		return ""
+	}
+	for range maxLinks {
+		folder, _ := filepath.EvalSymlinks(filepath.Dir(path))
+		if folder == "/dev/fd" || strings.HasPrefix(folder, "/proc/") {
+			return ""
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path
+		}
+		path = target
+		if !filepath.IsAbs(target) {
+			path = filepath.Join(folder, target)
+		}
+	}
+	return ""
+}
+
+// checkWritable tries all that replace will need, short of opening a pipe or a device.
+func checkWritable(path string) error {
+	info, plain := stat(path, os.Stdout), plainFile(path)
+	switch {
+	case path == "-":
+		return nil
+	case info != nil && info.IsDir():
+		return errors.New("it is a folder")
+	case plain == "":
+		_, err := os.Stat(path)
+		return err
+	case info != nil && info.Mode().Perm()&0o222 == 0: // which would not stop root
+		return errors.New("it is read-only")
+	case info != nil:
+		f, err := os.OpenFile(plain, os.O_WRONLY, 0)
+		if err != nil {
+			return errors.Unwrap(err)
+		}
+		f.Close()
+	}
+	draft, err := createDraft(draftName(plain), nil)
+	if err != nil {
+		return fmt.Errorf("its folder cannot take a new file: %w", errors.Unwrap(err))
+	}
+	return cmp.Or(draft.Close(), os.Remove(draft.Name()))
+}
+
+// draftName is random, so that what a killed run left behind is in no one's way.
+func draftName(path string) string {
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("krige-%016x.part", rand.Uint64()))
+}
+
+// createDraft lets no one read the draft who could not read the old file, if there is one.
+func createDraft(name string, old os.FileInfo) (*os.File, error) {
+	mode := os.FileMode(0o666)
+	if old != nil {
+		mode = 0o600
+	}
+	return os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+}
+
+// replace writes the named file, or standard output for "-". A plain file stays
+// until the new one is whole, and a failure or a signal leaves nothing behind.
 func replace(path string, write func(io.Writer) error) error {
-	if path == "-" {
+	plain := plainFile(path)
+	switch {
+	case plain != "":
+		return replacePlain(plain, write)
+	case isStandard(path, os.Stdout):
 		return write(os.Stdout)
 	}
-	old := stat(path, nil)
-	if old != nil && !old.Mode().IsRegular() { // a pipe or a device has no contents to keep
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(write(f), f.Close())
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	draft := fmt.Sprintf("%s.%d.part", path, os.Getpid())
-	defer removeOnSignal(draft)()
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return writeInPlace(path, os.O_APPEND, write)
+}
+
+func writeInPlace(path string, flag int, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|flag, 0)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft)
-	if old != nil {
-		err = f.Chmod(old.Mode().Perm())
-	}
-	if err := cmp.Or(err, write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return cmp.Or(write(f), f.Close())
 }
 
-// removeOnSignal makes an interrupt remove a file, until stop is called. At all
-// other times an interrupt is left to end the process, which nothing can delay.
+func replacePlain(path string, write func(io.Writer) error) error {
+	old, name := stat(path, nil), draftName(path)
+	defer removeOnSignal(name)()
+	draft, err := createDraft(name, old)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(name)
+	defer draft.Close()
+	if err := write(draft); err != nil {
+		return err
+	}
+	if old != nil && cmp.Or(copyOwner(draft, old), draft.Chmod(old.Mode())) != nil {
+		// Only root can give a file away, so another's is written over instead.
+		return writeInPlace(path, os.O_TRUNC, func(w io.Writer) error {
+			_, err := io.Copy(w, io.NewSectionReader(draft, 0, math.MaxInt64))
+			return err
+		})
+	}
+	if err := cmp.Or(draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(name, path)
+}
+
+// removeOnSignal makes a signal that ends the process remove a file, until stop is
+// called. At all other times it is left to end the process, which nothing can delay.
 func removeOnSignal(path string) (stop func()) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	for _, s := range endings {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
 	go func() {
-		if s, ok := <-signals; ok {
+		for s := range signals {
 			os.Remove(path)
-			if s == os.Interrupt {
-				os.Exit(128 + 2)
-			}
-			os.Exit(128 + 15)
+			os.Exit(128 + int(s.(syscall.Signal))) // as a shell reports it
 		}
 	}()
-	return func() { signal.Stop(signals); close(signals) }
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
 }
