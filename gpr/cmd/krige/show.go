@@ -85,7 +85,7 @@ func (m *model) present(w io.Writer, picture string) error {
 		verdict = "No rows could be left out: " + inFlags(err).Error()
 		t = trial{}
 	}
-	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s\n", m.Target, m.describeInputs(), m.Model, verdict)
+	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s%s\n", m.Target, m.describeInputs(), m.Model, m.describeScales(), verdict)
 	status.set("")
 	if _, err := io.WriteString(w, text); err != nil || picture == "" {
 		return err
