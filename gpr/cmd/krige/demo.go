@@ -46,7 +46,7 @@ func demoCommand(flags *flag.FlagSet) func([]string) error {
 }
 
 func demo(picture string) error {
-	data, err := readData(strings.NewReader(maunaLoa), table.Hints{}, table.Choice{})
+	data, err := table.Learn(strings.NewReader(maunaLoa), table.Hints{}, table.Choice{}, note)
 	if err != nil {
 		return err
 	}

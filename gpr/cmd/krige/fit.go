@@ -8,10 +8,12 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -33,6 +35,7 @@ type lesson struct {
 	kernel  kernel.Kernel
 	search  *bool // nil leaves it to the data
 	timeout time.Duration
+	solver  string       // as -solver gave it, or ""
 	opts    []gpr.Option // that any model takes
 }
 
@@ -50,7 +53,12 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 	})
 	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default for a series, if there is no -kernel)")
 	flags.DurationVar(&l.timeout, "timeout", 0, "stop a search after this `time`, such as 30s or 5m, and keep the best so far")
-	optionFlag(flags, &l.opts, "solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", parseSolver)
+	flags.Func("solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", func(text string) error {
+		solver, err := parseSolver(text)
+		l.solver = text
+		l.opts = append(l.opts, solver)
+		return err
+	})
 	out := flags.String("o", "", "save the model in this `file`")
 	picture, hints, memory := plotFlag(flags), hintFlags(flags), memoryFlag(flags)
 
@@ -66,11 +74,12 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		l.opts = append(l.opts, *memory...)
 		var data *table.Data
 		status.set("reading")
-		if err := read(files[0], func(in io.Reader) (err error) { data, err = readData(in, *hints, choice); return err }); err != nil {
+		err := read(files[0], func(in io.Reader) (err error) {
+			data, err = table.Learn(in, *hints, choice, note)
 			return err
-		}
-		for _, text := range data.Notes {
-			note(text)
+		})
+		if err != nil {
+			return err
 		}
 		m, err := l.learn(data)
 		if err != nil {
@@ -82,19 +91,11 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 			}
 		}
 		report := os.Stdout
-		if *out == "-" || *picture == "-" {
+		if isStandard(*out, os.Stdout) || isStandard(*picture, os.Stdout) {
 			report = os.Stderr
 		}
 		return m.present(report, *picture)
 	}
-}
-
-func readData(in io.Reader, hints table.Hints, choice table.Choice) (*table.Data, error) {
-	r, err := table.NewReader(in, hints)
-	if err != nil {
-		return nil, err
-	}
-	return table.Learn(r, choice)
 }
 
 func (l lesson) learn(data *table.Data) (*model, error) {
@@ -105,6 +106,13 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		defer cancel()
 	}
 	status.set("learning")
+	gaps, err := fillGaps(data)
+	if err != nil {
+		return nil, err
+	}
+	if gaps != nil {
+		note(fmt.Sprintf("%d of %d rows have a missing input, which is filled in from their others", gaps.rows(), len(data.Y)))
+	}
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
@@ -118,15 +126,33 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	if search {
 		learn = gpr.Search
 	}
+	first := slices.Clip(opts)
 	if l.kernel != nil {
-		opts = append(opts, gpr.WithKernel(l.kernel))
+		first = append(first, gpr.WithKernel(l.kernel))
 	}
-	m, err := learn(ctx, data.X, data.Y, opts...)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("there was no model after %v: raise -timeout, or try -solver sparse", l.timeout)
-	}
+	learned, err := learn(ctx, data.X, data.Y, first...)
 	if err != nil {
-		return nil, err
+		return nil, l.advise(err)
 	}
-	return newModel(m, data.Schema, l.opts)
+	m, err := newModel(learned, metadata{data.Schema, gaps}, l.opts)
+	if err != nil || gaps == nil {
+		return m, err
+	}
+	return m.relearn(ctx, opts)
+}
+
+// advise adds the flags that may cure a failure to learn.
+func (l lesson) advise(err error) error {
+	cheaper := "try -solver sparse"
+	if strings.HasPrefix(l.solver, "sparse") {
+		cheaper = "take fewer inducing points with -solver sparse:COUNT"
+	}
+	var memory *check.MemoryError
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("there was no model after %v: raise -timeout, or %s", l.timeout, cheaper)
+	case errors.As(err, &memory):
+		return fmt.Errorf("%s: raise it with -memory, or %s", memory.Excess(), cheaper)
+	}
+	return err
 }

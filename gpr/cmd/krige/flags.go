@@ -4,28 +4,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
-	"slices"
+	"runtime"
 	"strconv"
 	"strings"
 
 	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 )
 
 const defaultInducing = 512
-
-// choiceFlag declares a flag that takes one of a few words.
-func choiceFlag[T any](flags *flag.FlagSet, dst *T, name, usage string, choices map[string]T) {
-	flags.Func(name, usage, func(word string) error {
-		value, ok := choices[strings.ToLower(word)]
-		*dst = value
-		if !ok {
-			return errors.New("it must be " + strings.Join(slices.Sorted(maps.Keys(choices)), " or "))
-		}
-		return nil
-	})
-}
 
 // listFlag declares a flag that takes names with commas between, and may be repeated.
 func listFlag(flags *flag.FlagSet, dst *[]string, name, usage string) {
@@ -35,32 +21,30 @@ func listFlag(flags *flag.FlagSet, dst *[]string, name, usage string) {
 	})
 }
 
-func hintFlags(flags *flag.FlagSet) *table.Hints {
-	hints := new(table.Hints)
-	choiceFlag(flags, &hints.Order, "dates", "the `order` of dates such as 03/04/2025, where the file does not show it: dmy or mdy",
-		map[string]table.Order{"dmy": table.DayFirst, "mdy": table.MonthFirst})
-	choiceFlag(flags, &hints.Decimal, "decimal", "the decimal `mark` of numbers such as 1,234, where the file does not show it: point or comma",
-		map[string]byte{"point": '.', "comma": ','})
-	return hints
+// workersFlag limits the whole process, and so every model that it makes or loads.
+func workersFlag(flags *flag.FlagSet) {
+	flags.Func("workers", "the `number` of CPUs to use (default all, within a container's limit)", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 {
+			return errors.New("it must be a whole number, from 1")
+		}
+		runtime.GOMAXPROCS(min(n, runtime.NumCPU()))
+		return nil
+	})
 }
 
 func plotFlag(flags *flag.FlagSet) *string {
 	return flags.String("plot", "", "draw a picture in this SVG `file`")
 }
 
-// optionFlag declares a flag that adds one of the library's options to opts.
-func optionFlag(flags *flag.FlagSet, opts *[]gpr.Option, name, usage string, parse func(string) (gpr.Option, error)) {
-	flags.Func(name, usage, func(text string) error {
-		opt, err := parse(text)
-		*opts = append(*opts, opt)
-		return err
-	})
-}
-
 // memoryFlag returns the options that both learning and loading take.
 func memoryFlag(flags *flag.FlagSet) *[]gpr.Option {
 	opts := new([]gpr.Option)
-	optionFlag(flags, opts, "memory", "the most that the solver may take, as a `size` such as 500MB or 16GiB (default 4GiB)", parseMemory)
+	flags.Func("memory", "the most that the solver may take, as a `size` such as 500MB or 16GiB (default 4GiB)", func(text string) error {
+		limit, err := parseMemory(text)
+		*opts = append(*opts, limit)
+		return err
+	})
 	return opts
 }
 

@@ -85,6 +85,7 @@ func dispatch(args []string) error {
 	}
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	workersFlag(flags)
 	run := c.declare(flags)
 	files, err := parseAnywhere(flags, args)
 	switch {
@@ -123,7 +124,7 @@ func parseAnywhere(flags *flag.FlagSet, args []string) (files []string, err erro
 func inFlags(err error) error {
 	var memory *check.MemoryError
 	if errors.As(err, &memory) {
-		return fmt.Errorf("%s: use -solver sparse, or raise it with -memory", memory.Excess())
+		return fmt.Errorf("%s: raise it with -memory", memory.Excess())
 	}
 	if call, ok := err.(*check.CallError); ok {
 		return call.Cause

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/xml"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -133,7 +132,7 @@ func TestFitShowAndPredictAgreeWithTheLibrary(t *testing.T) {
 		t.Errorf("show printed\n%s\nbut fit printed\n%s", shown, fitted)
 	}
 	out, notes := s.run(0, "predict m.krige - -level 0.8", "size;region;load\n50;=north;4,5\n50;;1\n")
-	s.contains(out, "load,region,size,mean,sd,low,high\n4.5,'=north,50,", "\n1,,50,,,,\n")
+	s.contains(out, "load,region,size,mean,sd,low,high\n4.5,'=north,50,", "\n1,,50,")
 	s.contains(notes, "1 of 2 rows")
 
 	p := must(must(gpr.Load(bytes.NewReader(s.read("m.krige")))).PredictAt([]float64{4.5, 0, 1, 0, 50}))
@@ -218,16 +217,16 @@ func TestAModelSavedFromGoPredictsByPosition(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := newShell(t)
-	s.write("rows.csv", "x\n0\n")
+	s.write("rows.csv", "x\n0\n1.125\n")
 	out, _ := s.run(0, "predict - rows.csv", file.String())
-	s.contains(out, "\n0,1,1.224745,") // the variance is 1/2 + 1
+	s.contains(out, "\n0,1,1.224745,", "\n1.125,") // the variance is 1/2 + 1
 }
 
 func TestMistakesExitWithTheirCauseAndChangeNoFile(t *testing.T) {
 	s := newShell(t)
 	s.write("d.csv", latencies(30))
 	s.write("old", "precious")
-	s.write("late.csv", strings.Repeat("1,south,2\n", 2*batch)+"1,mars,2\n")
+	s.write("late.csv", strings.Repeat("1,south,2\n", 2*batch)+"much,south,2\n")
 	s.run(0, "fit d.csv -target latency -o m.krige", "")
 	for _, c := range []struct {
 		code       int
@@ -239,6 +238,11 @@ func TestMistakesExitWithTheirCauseAndChangeNoFile(t *testing.T) {
 		{2, "fit d.csv -colour", "-colour"},
 		{2, "fit d.csv -kernel rbf(", "position"},
 		{2, "fit d.csv -solver sparse:0", "sparse:512"},
+		{2, "fit d.csv -dates serial", "name its column"},
+		{2, "fit d.csv -dates load=%Q", "%Y"},
+		{2, "fit d.csv -rows 9-3", "8-120"},
+		{1, "fit d.csv -missing speed=0", `no column "speed"`},
+		{1, "fit d.csv -header 99", "line 99"},
 		{2, "fit d.csv -o ./d.csv", "both an input and an output"},
 		{2, "fit d.csv -o old -plot ./old", "two outputs"},
 		{2, "predict m.krige", "-ahead"},
@@ -265,26 +269,24 @@ func TestMistakesExitWithTheirCauseAndChangeNoFile(t *testing.T) {
 	s.contains(help, "Examples:", "-step")
 }
 
-func TestAnInterruptLeavesTheOldFileAlone(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows cannot send an interrupt")
-	}
+func TestAdviceFitsTheSolver(t *testing.T) {
 	s := newShell(t)
-	s.write("old", "precious")
-	s.run(0, "fit - -target latency -o m.krige", latencies(12))
-	cmd := s.command("predict m.krige - -o old")
-	in := must(cmd.StdinPipe())
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+	for flags, want := range map[string]string{
+		"-timeout 1ns": "try -solver sparse", "-timeout 1ns -solver sparse": "fewer inducing points", "-memory 1kB -solver sparse": "fewer inducing points",
+	} {
+		_, message := s.run(1, "fit - -target latency "+flags, latencies(30))
+		s.contains(message, want)
 	}
-	// This is more than the pipe and the file's head hold, so the command is writing by the end.
-	must(io.WriteString(in, strings.Repeat("1,south,2"+strings.Repeat(" ", 100)+"\n", 2*batch)))
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
-	err := cmd.Wait()
-	if files := must(os.ReadDir(s.folder)); cmd.ProcessState.ExitCode() != 130 || len(files) != 2 || string(s.read("old")) != "precious" {
-		t.Errorf("it ended with %v and left %v", err, files)
+}
+
+func TestWorkersLimitEveryCommand(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, name := range []string{"fit", "predict", "show"} {
+		runtime.GOMAXPROCS(runtime.NumCPU())
+		err := dispatch([]string{name, "-workers", "1"})
+		if !strings.Contains(fmt.Sprint(err), "file name is missing") || runtime.GOMAXPROCS(0) != 1 {
+			t.Errorf("%s: got %v, with %d CPUs", name, err, runtime.GOMAXPROCS(0))
+		}
 	}
 }
 

@@ -7,20 +7,27 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/fill"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 	"github.com/krige-go/krige/mat"
 )
 
-// A model is the library's, with the schema that its metadata holds.
+// A model is the library's, with what its metadata holds.
 type model struct {
 	*gpr.Model
-	table.Schema
-	opts []gpr.Option // the limits that it was made with
+	metadata
+	opts   []gpr.Option // the limits that it was made with
+	filler *fill.Filler // made for the first row that needs it
 }
 
-func newModel(m *gpr.Model, schema table.Schema, opts []gpr.Option) (*model, error) {
-	metadata, err := json.Marshal(schema)
-	return &model{m.WithMetadata(metadata), schema, opts}, err
+type metadata struct {
+	table.Schema
+	Gaps gapList `json:"gaps,omitempty"` // the model's rows hold fills there
+}
+
+func newModel(m *gpr.Model, about metadata, opts []gpr.Option) (*model, error) {
+	text, err := json.Marshal(about)
+	return &model{Model: m.WithMetadata(text), metadata: about, opts: opts}, err
 }
 
 // loadModel also takes a model that a Go program saved, whose columns have no names.
@@ -35,8 +42,8 @@ func loadModel(path string, opts []gpr.Option) (*model, error) {
 		return nil, err
 	}
 	_, width := m.Dims()
-	if json.Unmarshal(m.Metadata(), &m.Schema) != nil || !m.Valid(width) {
-		m.Schema = table.Plain(width)
+	if json.Unmarshal(m.Metadata(), &m.metadata) != nil || !m.Valid(width) {
+		m.metadata = metadata{Schema: table.Plain(width)}
 	}
 	return m, nil
 }

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const (
 	daysPerMonth = 365.2425 / 12
 	maxAhead     = 100_000_000 // steps
+	maxSpan      = 1e6         // days, which keeps a year to four digits
 )
 
 // A stride is a length along a series: whole months, or else the column's own
@@ -27,7 +28,6 @@ type stride struct {
 func (s stride) length() float64 { return s.units + float64(s.months)*daysPerMonth }
 
 var (
-	spanText = regexp.MustCompile(`^([0-9.]+) *([a-z]+?)s?$`)
 	spanDays = map[string]float64{
 		"s": 1.0 / secondsPerDay, "sec": 1.0 / secondsPerDay, "second": 1.0 / secondsPerDay, "min": 1.0 / 1440, "minute": 1.0 / 1440,
 		"h": 1.0 / 24, "hour": 1.0 / 24, "d": 1, "day": 1, "w": 7, "week": 7,
@@ -37,31 +37,29 @@ var (
 
 func (c Column) parseStride(text string) (stride, error) {
 	if c.Kind == Number {
-		if v, ok := parseFloat(text); ok && v > 0 {
-			return stride{units: v}, nil
+		v, ok := parseFloat(text)
+		if !ok || v <= 0 {
+			return stride{}, fmt.Errorf("%q is not a positive number: column %q holds numbers, so give a span in its own units", text, c.Name)
 		}
-		return stride{}, fmt.Errorf("%q is not a positive number: column %q holds numbers, so give a span in its own units", text, c.Name)
+		return stride{units: v}, nil
 	}
-	if parts := spanText.FindStringSubmatch(fold(text)); parts != nil {
-		v, _ := parseFloat(parts[1])
-		months := v * spanMonths[parts[2]]
-		s := stride{units: v*spanDays[parts[2]] + months*daysPerMonth}
-		if s.units > 0 && s.units < 1e6 {
-			if months >= 1 && months == math.Round(months) {
-				s = stride{months: int(months)}
-			}
-			return s, nil
-		}
+	unit := strings.TrimLeft(text, "0123456789.")
+	v, _ := parseFloat(strings.TrimSuffix(text, unit))
+	unit = cmp.Or(strings.TrimSuffix(fold(unit), "s"), fold(unit)) // without a plural's s
+	months := v * spanMonths[unit]
+	days := v*spanDays[unit] + months*daysPerMonth
+	switch {
+	case days <= 0 || days >= maxSpan:
+		return stride{}, fmt.Errorf("%q is not a span of time such as 90s, 30min, 12h, 10d, 6w, 3mo or 2y", text)
+	case months >= 1 && months == math.Round(months):
+		return stride{months: int(months)}, nil
 	}
-	return stride{}, fmt.Errorf("%q is not a span of time such as 90s, 30min, 12h, 10d, 6w, 3mo or 2y", text)
+	return stride{units: days}, nil
 }
 
 // usualStride returns the median gap between sorted, distinct values.
 func (c Column) usualStride(values []float64) stride {
-	gaps := make([]float64, len(values)-1)
-	for i := range gaps {
-		gaps[i] = values[i+1] - values[i]
-	}
+	gaps := steps(values)
 	slices.Sort(gaps)
 	gap := gaps[(len(gaps)-1)/2]
 	if c.Kind == Number {
@@ -69,7 +67,8 @@ func (c Column) usualStride(values []float64) stride {
 	}
 	// Four weeks is no month, although February is 28 days.
 	weekly := gaps[len(gaps)*3/4] == gap && math.Mod(gap, 7) == 0 && Time(values[0]).Day() != Time(values[1]).Day()
-	if months := math.Round(gap / daysPerMonth); months >= 1 && math.Abs(gap-months*daysPerMonth) < 3 && !weekly {
+	months := math.Round(gap / daysPerMonth)
+	if months >= 1 && math.Abs(gap-months*daysPerMonth) < 3 && !weekly {
 		return stride{months: int(months)}
 	}
 	return stride{units: math.Round(gap*secondsPerDay*1e3) / (secondsPerDay * 1e3)}
@@ -103,7 +102,7 @@ func (s Schema) Series() int {
 // was seen. An empty step is the series' usual one.
 func (s Schema) Ahead(values [][]float64, span, step string) (Source, error) {
 	series := s.Series()
-	steps, at, err := s.Inputs[series].continuation(values[series], span, step)
+	last, at, err := s.Inputs[series].continuation(values[series], span, step)
 	if err != nil {
 		return nil, err
 	}
@@ -121,33 +120,35 @@ func (s Schema) Ahead(values [][]float64, span, step string) (Source, error) {
 	}
 	slices.SortFunc(groups, compare)
 	groups = slices.CompactFunc(groups, func(a, b int) bool { return compare(a, b) == 0 })
-	n, group := 1, 0
-	return func(x []float64, text []string) (bool, error) {
-		if n > steps {
-			return false, io.EOF
+	done := 0
+	return func(x []float64) (text []string, err error) {
+		n, group := 1+done/len(groups), groups[done%len(groups)]
+		if n > last {
+			return nil, io.EOF
 		}
+		done++
 		for k, c := range s.Inputs {
-			v := values[k][groups[group]]
+			v := values[k][group]
 			if k == series {
-				v, text[k] = at(n)
+				var cells string
+				v, cells = at(n)
+				text = append(text, strings.Split(cells, "\t")...)
 			} else {
-				text[k] = Inert(c.Categories[int(v)])
+				text = append(text, c.Categories[int(v)])
 			}
 			x = c.Encode(x, v)
 		}
-		if group++; group == len(groups) {
-			n, group = n+1, 0
-		}
-		return true, nil
+		return text, nil
 	}, nil
 }
 
-// A stepper returns the value n steps past the end of a series, and its text.
+// A stepper returns the value n steps past the end of a series, and its text. A
+// tab parts a date from the time of day, if that has a column of its own.
 type stepper func(n int) (float64, string)
 
 // continuation returns the number of steps in a span.
 func (c Column) continuation(values []float64, span, step string) (int, stepper, error) {
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	values = distinct(values)
 	whole, err := c.parseStride(span)
 	if err != nil {
 		return 0, nil, fmt.Errorf("-ahead: %w", err)
@@ -163,12 +164,11 @@ func (c Column) continuation(values []float64, span, step string) (int, stepper,
 	if each.length() == 0 {
 		return 0, nil, errors.New("the series has no usual step: give one with -step")
 	}
-	at, rows := numbersAfter(values[len(values)-1], each), whole.length()/each.length()
+	at := numbersAfter(values[len(values)-1], each)
+	rows := whole.length() / each.length()
 	if c.Kind == Date {
-		last, err := (&dateParser{order: c.Order}).parse(c.Last)
-		if err != nil {
-			return 0, nil, err
-		}
+		written, _ := c.dateFormat().readTime(c.Last)
+		last := Time(values[len(values)-1]).In(written.Location())
 		monthEnd := last.AddDate(0, 0, 1).Day() == 1 && (last.Day() == 31 || Time(values[max(0, len(values)-2)]).Day() != last.Day())
 		at = c.datesAfter(last, each, monthEnd)
 		if each.months == 0 {
@@ -176,7 +176,8 @@ func (c Column) continuation(values []float64, span, step string) (int, stepper,
 		}
 	}
 	// The slack forgives a step that was rounded, such as 0.0834 for a twelfth.
-	if rows = math.Floor(rows + 0.25); rows < 1 || rows > maxAhead {
+	rows = math.Floor(rows + 0.25)
+	if rows < 1 || rows > maxAhead {
 		return 0, nil, fmt.Errorf("-ahead %s is %.0f steps, and must be from 1 to %d: change it or -step", span, rows, maxAhead)
 	}
 	return int(rows), at, nil
@@ -193,14 +194,20 @@ func numbersAfter(last float64, each stride) stepper {
 
 // datesAfter writes dates as the column did, unless that would hide part of a step.
 func (c Column) datesAfter(last time.Time, each stride, monthEnd bool) stepper {
-	next, layout := each.after(last, 1, monthEnd), ""
-	for _, layout = range []string{cmp.Or(c.Layout, time.DateOnly), time.DateOnly, time.DateTime, time.RFC3339Nano} {
-		if t, _ := parseTime(layout, formatTime(layout, next)); t.Equal(next) {
-			break
-		}
+	layouts := []string{c.Layout, time.DateOnly, time.DateTime, time.RFC3339Nano}
+	if c.Clock != nil {
+		layouts = []string{c.Layout + "\t" + c.Clock.Layout, time.DateOnly + "\t15:04:05.999"}
+	}
+	keeps := func(layout string, n int) bool {
+		t := each.after(last, n, monthEnd)
+		again, _ := (&format{layout: layout, horizon: c.Horizon}).readTime(formatTime(layout, t))
+		return again.Equal(t)
+	}
+	for len(layouts) > 1 && !(keeps(layouts[0], 1) && keeps(layouts[0], 2)) {
+		layouts = layouts[1:]
 	}
 	return func(n int) (float64, string) {
 		t := each.after(last, n, monthEnd)
-		return Days(t), formatTime(layout, t)
+		return Days(t), formatTime(layouts[0], t)
 	}
 }

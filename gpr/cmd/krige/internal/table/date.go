@@ -9,14 +9,6 @@ import (
 	"time"
 )
 
-// An Order says which comes first in a date such as 03/04/2025. "" is unknown.
-type Order string
-
-const (
-	DayFirst   Order = "dmy"
-	MonthFirst Order = "mdy"
-)
-
 const secondsPerDay = 24 * 60 * 60
 
 // Days returns the days from 1970-01-01 00:00 UTC to t, which is how a model sees it.
@@ -29,32 +21,149 @@ func Time(days float64) time.Time {
 	return time.UnixMilli(int64(math.Round(days * secondsPerDay * 1e3))).UTC()
 }
 
-// compact is also a number, so it is a date only where a whole column is.
-const compact = "20060102"
+// A date's format is an order of its fields, a layout as for strftime, or one of these.
+const (
+	serial   = "serial" // a spreadsheet's count of days
+	fiscal   = "fiscal" // 2010-11, as the first of its two years
+	week     = "week"   // 2025-W14
+	notDates = "number"
+)
 
-// calendars are the layouts of a date, by the order that they assume. Padded
-// ones come first, so that the first to match also writes dates the same way.
-var calendars = map[Order][]string{
-	"": {"2006-01-02", "2006-1-2", "2006/01/02", "2006/1/2", "2006.01.02", "2006-01", "2006/01", "2006-1", "2006M01", "01/2006", "1/2006", "01-2006", compact,
-		"02.01.2006", "2.1.2006", "02.01.06", "02 Jan 2006", "2 Jan 2006", "02 January 2006", "2 January 2006", "02-Jan-2006", "2-Jan-2006", "02-Jan-06", "2-Jan-06", "02Jan2006", "02/Jan/2006", "2006-Jan-02",
-		"Jan 02, 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
-		"Mon, 02 Jan 2006", "Mon, 2 Jan 2006", "Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday, January 2, 2006", "Monday, 2 January 2006", "2006年1月2日",
-		"2006Q1", "2006-Q1", "2006 Q1", "Q1 2006", ""},
-	DayFirst:   {"02/01/2006", "2/1/2006", "02-01-2006", "2-1-2006", "02/01/06", "2/1/06"},
-	MonthFirst: {"01/02/2006", "1/2/2006", "01-02-2006", "1-2-2006", "01/02/06", "1/2/06"},
+var (
+	// orders are the formats that an order given for all columns replaces. The
+	// first reads only the dates whose spelling shows their order.
+	orders = []string{"", "dmy", "mdy", "ymd", "my", "md", "dm", "ym", "%H.%M.%S"}
+	// compact are the formats of dates that leave something out, or look like numbers.
+	compact = []string{fiscal, week, "%Y%m%d", "%Y%m", "%y%m%d", "%d%m%y", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S",
+		"%Y%m%dT%H%M", "%Y%m%dT%H%M%S", "%Y%m%dT%H%M%S%z", "%Y.%m", "%m.%Y"}
+)
+
+// IsOrder reports whether a format needs no column to be named with it.
+func IsOrder(format string) bool { return format != "" && slices.Contains(orders, format) }
+
+// IsDateFormat reports whether Hints.Dates may hold this format for a column.
+func IsDateFormat(format string) bool {
+	isLayout := strings.Contains(format, "%") && !strings.Contains(strftime.Replace(format), "%")
+	return isLayout || IsOrder(format) || slices.Contains([]string{serial, fiscal, week, notDates}, format)
 }
 
-// clocks are the layouts of a time of day.
-var clocks = func() (layouts []string) {
-	for _, clock := range []string{"15:04:05.000", "15:04:05.999999999", "15:04", "3:04:05 PM", "3:04 PM", "3:04PM", "3:04:05 pm", "3:04 pm", "3:04pm"} {
-		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
-			layouts = append(layouts, clock+zone)
+var (
+	serialZero = Days(time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC))
+	clockZero  = Days(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)) // the day of a time that has no date
+	fiscalYear = regexp.MustCompile(`^(\d{4})[-/–](\d\d|\d{4})$`)
+	// dateLike spares most words the trial of every format.
+	dateLike = regexp.MustCompile(`^[^;|\t]{0,40}(\d[-/.:_ 年]\d|\d{4}|\pL{3}[-/. ]*\d|\d[-/. ]*\pL{3})[^;|\t]{0,40}$`)
+	endOfDay = regexp.MustCompile(`(^|[ T])24(:00(:00(\.0+)?)?($|[^:.\d]))`)
+
+	// respell takes out what package time cannot read. The zones are those of
+	// RFC 5322 and of the European Union.
+	respell = strings.NewReplacer("September", "September", "Sept", "Sep",
+		" EST", " -0500", " EDT", " -0400", " CST", " -0600", " CDT", " -0500", " MST", " -0700", " MDT", " -0600", " PST", " -0800", " PDT", " -0700",
+		" WET", " +0000", " WEST", " +0100", " CET", " +0100", " CEST", " +0200", " EET", " +0200", " EEST", " +0300")
+)
+
+// A number is a date only if its year is between these.
+const minYear, maxYear = 1800, 2200
+
+// A format is one way to read a column: a decimal mark, or the format of a date.
+type format struct {
+	name    string
+	horizon int    // the latest year that two digits stand for, or 0 for package time's
+	layout  string // of the last date that it read, which it tries first
+}
+
+func newFormats(horizon int, names ...string) (formats []*format) {
+	for _, name := range names {
+		formats = append(formats, &format{name: name, horizon: horizon})
+	}
+	return formats
+}
+
+func (f *format) read(cell string) (float64, bool) {
+	if f.name == Point || f.name == Comma {
+		return parseNumber(cell, f.name)
+	}
+	t, ok := f.readTime(cell)
+	return Days(t), ok
+}
+
+func (f *format) readAll(cells []string) []float64 {
+	values := make([]float64, len(cells))
+	for i, cell := range cells {
+		values[i], _ = f.read(cell)
+	}
+	return values
+}
+
+func (f *format) readTime(cell string) (time.Time, bool) {
+	switch {
+	case f.name == serial:
+		days, ok := parseFloat(strings.Replace(cell, ",", ".", 1))
+		return Time(serialZero + days), ok && 0 <= days && days < maxSpan
+	case f.name == fiscal:
+		f.layout = "2006"
+		t, ok := parseTime(f.layout, fiscalYear.ReplaceAllString(cell, "$1"))
+		return t, ok && fiscalYear.MatchString(cell) && strings.HasSuffix(cell, t.AddDate(1, 0, 0).Format("06"))
+	case f.name == week:
+		return parseWeek(cell)
+	case strings.Contains(cell, "24:00") && endOfDay.MatchString(cell):
+		t, ok := f.readTime(endOfDay.ReplaceAllString(cell, "${1}00$2"))
+		return t.AddDate(0, 0, 1), ok
+	}
+	if !strings.Contains(f.name, "%") {
+		cell = respell.Replace(cell)
+	}
+	t, ok := parseTime(f.layout, cell)
+	if !ok {
+		t, ok = f.readAfresh(cell)
+	}
+	if f.horizon != 0 && hasShortYear(f.layout) {
+		centuries := math.Floor(float64(f.horizon-t.Year()) / 100)
+		t = t.AddDate(100*int(centuries), 0, 0)
+	}
+	isRemote := strings.Contains(f.layout, "2006") && (t.Year() < minYear || t.Year() >= maxYear)
+	return t, ok && !(isRemote && isNumber(cell))
+}
+
+// readAfresh finds the cell's layout, and keeps it if it works.
+func (f *format) readAfresh(cell string) (time.Time, bool) {
+	layout := strftime.Replace(f.name)
+	switch {
+	case isNumber(cell): // takes a layout to the letter, and no order
+	case strings.Contains(f.name, "%"):
+		layout = firstLayout([]string{layout, unpad.Replace(layout)}, cell)
+	default:
+		layout = findLayout(cell, f.name)
+	}
+	t, ok := parseTime(layout, cell)
+	if ok {
+		f.layout = layout
+	}
+	return t, ok
+}
+
+// parseWeek returns the Monday of an ISO week. The first week holds 4 January.
+func parseWeek(cell string) (time.Time, bool) {
+	var year, n int
+	_, err := fmt.Sscanf(strings.Replace(cell, "-", "", 1), "%4dW%2d\n", &year, &n)
+	t := time.Date(year, 1, 4+7*(n-1), 0, 0, 0, 0, time.UTC)
+	_, actual := t.ISOWeek()
+	sinceMonday := int(t.Weekday()+6) % 7
+	return t.AddDate(0, 0, -sinceMonday), err == nil && actual == n
+}
+
+func isDate(cell string) bool { return dateLike.MatchString(cell) && firstFormat(cell, 0) != nil }
+
+// firstFormat returns the first that reads a date, or nil.
+func firstFormat(cell string, horizon int) *format {
+	for _, f := range newFormats(horizon, slices.Concat(orders, compact)...) {
+		_, ok := f.readTime(cell)
+		if ok {
+			return f
 		}
 	}
-	return layouts
-}()
-
-var withClock = regexp.MustCompile(`^(.*?)(^|T|,? +)(\d\d?:\d\d.*)$`)
+	return nil
+}
 
 // parseTime never consults the local time zone: a time without one is UTC. After
 // a Q, what package time takes for the month is a quarter.
@@ -73,87 +182,20 @@ func formatTime(layout string, t time.Time) string {
 	return t.Format(layout)
 }
 
-// findLayout returns the layout of a cell among the calendars of one order, or "".
-func findLayout(cell string, order Order) string {
-	if len(cell) > 64 || !strings.ContainsAny(cell, "0123456789") {
-		return ""
-	}
-	date, rest := cell, ""
-	if parts := withClock.FindStringSubmatch(cell); parts != nil {
-		i := slices.IndexFunc(clocks, func(layout string) bool { _, ok := parseTime(layout, parts[3]); return ok })
-		if i < 0 {
-			return ""
-		}
-		date, rest = parts[1], parts[2]+clocks[i]
-	}
-	for _, layout := range calendars[order] {
-		if _, ok := parseTime(layout, date); ok {
-			return layout + rest
-		}
-	}
-	return ""
+func hasShortYear(layout string) bool {
+	return strings.Contains(layout, "06") && !strings.Contains(layout, "2006")
 }
 
-func isDate(cell string) bool {
-	return findLayout(cell, "") != "" || findLayout(cell, DayFirst) != "" || findLayout(cell, MonthFirst) != ""
-}
-
-func isCompactDate(cell string) bool {
-	t, ok := parseTime(compact, cell)
-	return ok && 1800 <= t.Year() && t.Year() < 2200
-}
-
-// findOrder returns the order of the first cell that allows only one, or "".
-func findOrder(cells []string) Order {
-	var free dateParser // has no order, so it skips the cells that need none
-	for _, cell := range cells {
-		if _, err := free.parse(cell); err == nil {
-			continue
-		}
-		if day, month := findLayout(cell, DayFirst) != "", findLayout(cell, MonthFirst) != ""; day && !month {
-			return DayFirst
-		} else if month && !day {
-			return MonthFirst
-		}
+// findHorizon returns the latest year that two digits stand for. It puts the
+// century's break in the middle of the years that the dates do not use, so that
+// they make the shortest run, and ends that run before 2050, as X.509 does.
+func findHorizon(dates []float64) int {
+	var years []float64
+	for _, days := range dates {
+		years = append(years, float64(1950+(Time(days).Year()+50)%100))
 	}
-	return ""
-}
-
-// A dateParser reads the dates of one column. It tries the last layout first.
-type dateParser struct {
-	order  Order
-	layout string
-}
-
-func (p *dateParser) parse(cell string) (time.Time, error) {
-	if t, ok := parseTime(p.layout, cell); ok && p.layout != "" {
-		return t, nil
-	}
-	for _, order := range []Order{"", p.order} {
-		layout := findLayout(cell, order)
-		if t, ok := parseTime(layout, cell); ok && layout != "" {
-			p.layout = layout
-			return t, nil
-		}
-	}
-	switch {
-	case !isDate(cell):
-		return time.Time{}, fmt.Errorf("%q is not a date such as 2025-03-31 or 2025-03-31 14:30", cell)
-	case p.order == "":
-		return time.Time{}, fmt.Errorf("%q is ambiguous, as no date shows whether the day or the month comes first: say -dates dmy or -dates mdy", cell)
-	}
-	return time.Time{}, fmt.Errorf("%q is not a date in the order %s, which this column is read in", cell, p.order)
-}
-
-// writingLayout returns the layout of cells[i], unless another cell shows that
-// the column has a time of day, or that its days and months are not padded.
-func writingLayout(cells []string, i int, order Order) string {
-	p := dateParser{order: order}
-	for _, cell := range append([]string{cells[i]}, cells[:min(len(cells), headLines)]...) {
-		kept := p.layout
-		if _, err := p.parse(cell); err == nil && strings.Contains(kept, ":") && !strings.Contains(p.layout, ":") {
-			p.layout = kept
-		}
-	}
-	return p.layout
+	years = distinct(years)
+	gaps := steps(append(years, years[0]+100))
+	widest := slices.Index(gaps, slices.Max(gaps))
+	return int(years[widest] + gaps[widest]/2)
 }

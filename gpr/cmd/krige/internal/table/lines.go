@@ -6,87 +6,72 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
 
-const maxLine = 1 << 20
+// maxRecord bounds the memory that a file with no line ends can take.
+const maxRecord = 1 << 20
 
-// lines yields a file's lines, whichever way they end. Comments come back
-// empty, so that the lines keep their numbers.
+// A record is a line, with any more that a quoted cell in it runs on to.
+type record struct {
+	line int
+	text string
+}
+
+var (
+	// remark matches comments, code fences and rules. It leaves "#ff0000,3" for reader.read to judge.
+	remark    = regexp.MustCompile("^(#$|#[ #]|```|[-+|: ]*(---|===|___)[-=_+|,;:\\s]*$)")
+	openQuote = regexp.MustCompile(`(^|[,;|\s])"([^"]|"")*$`)
+)
+
+func (r record) isRemark() bool { return remark.MatchString(strings.TrimSpace(r.text)) }
+
+// lines yields a file's records, whichever way its lines end.
 type lines struct {
 	scanner *bufio.Scanner
 	count   int
-	quoted  bool   // the last line ended inside a quoted cell
-	caption string // the last comment above the first text, which may name the columns
-	started bool
+	drained bool // all that has arrived is used, so the next line may be long in coming
 }
 
-func newLines(r io.Reader) *lines {
-	s := bufio.NewScanner(r)
-	s.Buffer(make([]byte, 1<<16), maxLine)
-	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexAny(data, "\r\n"); i >= 0 && data[i] == '\r' && i+1 < len(data) && data[i+1] != '\n' {
-			return i + 1, data[:i], nil
-		}
-		return bufio.ScanLines(data, atEOF)
-	})
-	return &lines{scanner: s}
+func newLines(in io.Reader) *lines {
+	l := &lines{scanner: bufio.NewScanner(in)}
+	l.scanner.Buffer(make([]byte, maxRecord), maxRecord)
+	l.scanner.Split(l.split)
+	return l
 }
 
-func (l *lines) next() (string, error) {
-	l.count++
-	if !l.scanner.Scan() {
-		if err := l.scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			return "", fmt.Errorf("line %d is over 1 MiB long, so this is not a table", l.count)
-		} else if err != nil {
-			return "", err
-		}
-		return "", io.EOF
+func (l *lines) split(data []byte, atEOF bool) (int, []byte, error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
 	}
-	line := strings.TrimPrefix(l.scanner.Text(), "\ufeff")
-	if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-		return "", fmt.Errorf("line %d is not UTF-8 text: save the file as \"CSV UTF-8\", or convert it with iconv", l.count)
-	}
-	if text := strings.TrimSpace(line); !l.quoted && (text == "" || isComment(text)) {
-		if !l.started && strings.HasPrefix(text, "# ") {
-			l.caption = text[2:]
-		}
-		return "", nil
-	}
-	l.started, l.quoted = true, l.quoted != (strings.Count(line, `"`)%2 == 1)
-	return line, nil
+	l.drained = bytes.IndexByte(data, '\n') == len(data)-1
+	return bufio.ScanLines(data, atEOF)
 }
 
-// isComment leaves lines such as "#N/A,3" and "#ff0000,3" for Reader.Read to judge.
-func isComment(text string) bool {
-	return text == "#" || strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "##") || strings.HasPrefix(text, "```")
-}
-
-// A feed hands encoding/csv the lines of head and then those of rest, if any.
-type feed struct {
-	head    []string
-	rest    *lines
-	tidy    func(line string) string
-	pending bytes.Buffer
-}
-
-func (f *feed) Read(p []byte) (int, error) {
-	if f.pending.Len() == 0 {
-		var line string
-		var err error
-		if len(f.head) > 0 {
-			line, f.head = f.head[0], f.head[1:]
-		} else if f.rest == nil {
-			return 0, io.EOF
-		} else if line, err = f.rest.next(); err != nil {
-			return 0, err
+func (l *lines) next() (record, error) {
+	r := record{line: l.count + 1}
+	for l.scanner.Scan() {
+		l.count++
+		line := strings.TrimPrefix(l.scanner.Text(), "\ufeff")
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return r, fmt.Errorf("line %d is not UTF-8 text: save the file as \"CSV UTF-8\", or convert it with iconv", l.count)
 		}
-		if f.tidy != nil {
-			line = f.tidy(line)
+		r.text += line
+		isOpen := strings.Count(r.text, `"`)%2 == 1 && !r.isRemark() && (l.count > r.line || openQuote.MatchString(line))
+		isRunaway := l.count-r.line > headLines || len(r.text) > maxRecord // and so left for cut to refuse
+		if !isOpen || isRunaway {
+			return r, nil
 		}
-		f.pending.WriteString(line)
-		f.pending.WriteByte('\n')
+		r.text += "\n"
 	}
-	return f.pending.Read(p)
+	switch err := l.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return r, fmt.Errorf("line %d is over 1 MiB long, so this is not a table", r.line)
+	case err != nil || r.text != "":
+		return r, err
+	}
+	return r, io.EOF
 }

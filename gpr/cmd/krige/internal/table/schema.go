@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -18,38 +17,68 @@ const (
 	Category Kind = "category" // encoded as a 0 or a 1 for each category
 )
 
-// A Column is one input, as people see it.
+// A Column is one input, as people see it, with all that was settled about reading it.
 type Column struct {
 	Name       string   `json:"name"`
 	Kind       Kind     `json:"kind"`
 	Position   int      `json:"position"` // in the file that was learned, from 0
 	Categories []string `json:"categories,omitempty"`
-	Order      Order    `json:"order,omitempty"`
-	Last       string   `json:"last,omitempty"`   // the latest date, as it was written
-	Layout     string   `json:"layout,omitempty"` // for time.Format, to write more like it
+	Missing    []string `json:"missing,omitempty"` // more codes for a missing value
+	Decimal    string   `json:"decimal,omitempty"`
+	Order      string   `json:"order,omitempty"`   // the format of its dates, if their spelling does not show it
+	Horizon    int      `json:"horizon,omitempty"` // the latest year that two digits stand for
+	Last       string   `json:"last,omitempty"`    // the latest date, as it was written
+	Layout     string   `json:"layout,omitempty"`  // for time.Format, to write more like it
+	Clock      *Column  `json:"clock,omitempty"`   // another column, which holds the time of day
 }
 
 // Width returns how many numbers encode one cell.
 func (c Column) Width() int { return max(1, len(c.Categories)) }
 
-// Encode sets the first Width numbers of dst for a value, which for a category
-// is its index, and returns the rest of dst.
+// Encode sets the first Width numbers of dst for a value, which for a category is
+// its index, and returns the rest of dst. A missing value is NaN, in all of them.
 func (c Column) Encode(dst []float64, value float64) []float64 {
-	if c.Kind == Category {
+	for j := range c.Width() {
+		dst[j] = value
+	}
+	if c.Kind == Category && !math.IsNaN(value) {
 		clear(dst[:c.Width()])
 		dst[int(value)] = 1
-	} else {
-		dst[0] = value
 	}
 	return dst[c.Width():]
 }
 
-// Decode undoes Encode.
+// Decode undoes Encode. Of a blend of categories, it returns the chief one.
 func (c Column) Decode(src []float64) (value float64, rest []float64) {
+	own, rest := src[:c.Width()], src[c.Width():]
 	if c.Kind == Category {
-		return float64(max(0, slices.Index(src[:c.Width()], 1))), src[c.Width():]
+		return float64(slices.Index(own, slices.Max(own))), rest
 	}
-	return src[0], src[1:]
+	return own[0], rest
+}
+
+// Format returns a number, or a date in ISO's order, for people to read.
+func (c Column) Format(value float64) string {
+	if c.Kind != Date {
+		return FormatNumber(value)
+	}
+	if c.isClock() {
+		return Time(value).Format(time.TimeOnly)
+	}
+	return strings.TrimPrefix(strings.TrimSuffix(Time(value).Format(time.DateTime), " 00:00:00"), "0000-")
+}
+
+// isClock reports whether the column holds times of day, with no date.
+func (c Column) isClock() bool {
+	return strings.HasPrefix(c.Layout, "15") || strings.HasPrefix(c.Layout, "3")
+}
+
+// dateFormat returns the format that the column's dates were learned in.
+func (c Column) dateFormat() *format {
+	if c.Order == "" {
+		return cmp.Or(firstFormat(c.Last, c.Horizon), new(format))
+	}
+	return &format{name: c.Order, horizon: c.Horizon}
 }
 
 // A Schema says how a table's rows become a model's. It is saved as JSON.
@@ -77,118 +106,29 @@ func (s Schema) Width() (n int) {
 	return n
 }
 
+// columns returns the inputs, each followed by its Clock if it has one.
+func (s Schema) columns() (all []Column) {
+	for _, c := range s.Inputs {
+		all = append(all, c)
+		if c.Clock != nil {
+			all = append(all, *c.Clock)
+		}
+	}
+	return all
+}
+
+// Names returns the names of the columns that the inputs are read from.
+func (s Schema) Names() (names []string) {
+	for _, c := range s.columns() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // Valid reports whether a schema from a file can serve a model of this many columns.
 func (s Schema) Valid(width int) bool {
-	return s.Width() == width && !slices.ContainsFunc(s.Inputs, func(c Column) bool {
+	return s.Width() == width && !slices.ContainsFunc(s.columns(), func(c Column) bool {
 		known := c.Kind == Number || c.Kind == Date || c.Kind == Category
 		return !known || (c.Kind == Category) != (len(c.Categories) > 0) || c.Position < 0 || c.Position >= s.Columns
 	})
-}
-
-// fold returns what is left of a category without its letter case and spacing.
-func fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
-
-// A parser returns the value of a cell, or NaN if it is missing.
-type parser func(cell string) (float64, error)
-
-// parser returns the parser for c, which is column j of r.
-func (c Column) parser(r *Reader, j int) parser {
-	var parse parser
-	switch c.Kind {
-	case Number:
-		mark := r.decimalMark(j)
-		parse = func(cell string) (float64, error) { return parseNumber(cell, mark) }
-	case Date:
-		dates := dateParser{order: cmp.Or(r.hints.Order, findOrder(r.headCells(j)), c.Order)}
-		parse = func(cell string) (float64, error) {
-			t, err := dates.parse(cell)
-			return Days(t), err
-		}
-	case Category:
-		codes := map[string]int{}
-		for code, name := range c.Categories {
-			codes[fold(name)] = code
-		}
-		parse = func(cell string) (float64, error) {
-			if code, ok := codes[fold(cell)]; ok {
-				return float64(code), nil
-			}
-			return 0, fmt.Errorf("%q is not a known category: those are %s", cell, List(c.Categories, 100))
-		}
-	}
-	return func(cell string) (float64, error) {
-		v, err := parse(cell)
-		if err != nil && isMissing(cell) {
-			return math.NaN(), nil
-		}
-		return v, err
-	}
-}
-
-// A Source yields encoded rows. It sets x, and text to the inputs as they are to
-// be shown. If a cell is missing, x is undefined. The end is io.EOF.
-type Source func(x []float64, text []string) (whole bool, err error)
-
-// Source returns the rows of r. Columns are matched by name if both files have
-// names, and otherwise by position.
-func (s Schema) Source(r *Reader) (Source, error) {
-	places, parsers := make([]int, len(s.Inputs)), make([]parser, len(s.Inputs))
-	for i, c := range s.Inputs {
-		var err error
-		switch width := len(r.Names); {
-		case s.Named && r.header != nil:
-			places[i], err = r.Find(c.Name)
-		case width == s.Columns:
-			places[i] = c.Position
-		case width == len(s.Inputs):
-			places[i] = i
-		default:
-			err = fmt.Errorf("it has %d columns, and without a header in both files it needs the model's %d inputs in order, or all %d columns that were learned from", width, len(s.Inputs), s.Columns)
-		}
-		if err != nil {
-			return nil, err
-		}
-		parsers[i] = c.parser(r, places[i])
-	}
-	return func(x []float64, text []string) (bool, error) {
-		row, err := r.Read()
-		if err != nil {
-			return false, err
-		}
-		whole := true
-		for i, c := range s.Inputs {
-			text[i] = row.Cells[places[i]]
-			v, err := parsers[i](text[i])
-			if err != nil {
-				return false, r.cellError(row.Line, places[i], err)
-			}
-			if math.IsNaN(v) {
-				whole, text[i] = false, ""
-				continue
-			}
-			if x = c.Encode(x, v); c.Kind == Number {
-				text[i] = FormatNumber(v)
-			} else if c.Kind == Category {
-				text[i] = Inert(text[i])
-			}
-		}
-		return whole, nil
-	}, nil
-}
-
-// Inert returns text with an apostrophe before it, if a spreadsheet would
-// otherwise run it as a formula.
-func Inert(text string) string {
-	if len(text) > 1 && strings.ContainsAny(text[:1], "=+-@") && !isNumber(text) {
-		return "'" + text
-	}
-	return text
-}
-
-// Format returns a number, or a date in ISO's order, for people to read.
-func (c Column) Format(value float64) string {
-	if c.Kind != Date {
-		return FormatNumber(value)
-	}
-	return strings.TrimPrefix(strings.TrimSuffix(Time(value).Format(time.DateTime), " 00:00:00"), "0000-01-01 ")
 }

@@ -1,215 +1,198 @@
 package table
 
 import (
-	"encoding/csv"
-	"io"
+	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// A dialect is a way to cut a line into cells.
-type dialect struct {
-	separator rune
-	tidy      func(line string) string // only where columns are aligned
-}
+const (
+	bodyRows     = 50   // are enough to judge a dialect by
+	headerWeight = 0.5  // beside the rows' 1, so that a header decides only a close case
+	tie          = 1e-9 // covers the rounding of a score
+)
 
-var gap = regexp.MustCompile(`\s{2,}|\t`)
+// unitMark matches dashes and other signs, and words in brackets.
+var unitMark = regexp.MustCompile(`^([^\pL\pN]*|\(.*\)|\[.*\])$`)
 
-// dialects are in order of preference.
-var dialects = []dialect{
-	{separator: ','}, {separator: '\t'}, {separator: ';'}, {separator: '|'},
-	{' ', func(line string) string { return strings.ReplaceAll(strings.TrimSpace(line), "\t", " ") }},
-	{'\t', func(line string) string { return gap.ReplaceAllString(strings.TrimSpace(line), "\t") }}, // cells hold single spaces
-	{separator: '\x1f'}, // one column
-}
-
-func (d dialect) open(head []string, rest *lines) *csv.Reader {
-	r := csv.NewReader(&feed{head: head, rest: rest, tidy: d.tidy})
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = d.separator, -1, d.separator != '\t'
-	return r
-}
-
-// nextRow returns the next row that is not bare separators.
-func nextRow(r *csv.Reader) (Row, error) {
-	for {
-		cells, err := r.Read()
-		if err != nil {
-			return Row{}, err
-		}
-		for i, cell := range cells {
-			cells[i] = strings.TrimSpace(cell)
-		}
-		if len(cells) == 1 || filled(cells) > 0 {
-			line, _ := r.FieldPos(0)
-			return Row{line, cells}, nil
-		}
-	}
-}
-
-// sample returns up to limit rows of head, without those that are malformed.
-func (d dialect) sample(head []string, limit int) (rows []Row) {
-	for r := d.open(head, nil); len(rows) < limit; {
-		if row, err := nextRow(r); err == io.EOF {
-			break
-		} else if err == nil {
-			rows = append(rows, row)
-		}
-	}
-	return rows
-}
-
-func count[T any](s []T, is func(T) bool) (n int) {
-	for _, v := range s {
-		if is(v) {
-			n++
-		}
-	}
-	return n
-}
-
-func filled(cells []string) int { return count(cells, func(c string) bool { return c != "" }) }
-
-// isValue reports whether the cell is a number or a date, in any spelling.
-func isValue(cell string) bool { return isNumber(cell) || isDate(cell) }
-
-func isWord(cell string) bool { return !isMissing(cell) && !isValue(cell) }
-
-var unit = regexp.MustCompile(`^([-=]*|\(.*\)|\[.*\])$`)
-
-// isUnits reports whether a row is only dashes, and words in brackets.
-func isUnits(cells []string) bool {
-	return len(cells) > 1 && !slices.ContainsFunc(cells, func(c string) bool { return !unit.MatchString(c) || isValue(c) })
-}
-
-// A shape says where the table is in a file, read in one dialect.
+// A shape says where the table is in the head of a file, cut in one dialect.
 type shape struct {
 	dialect
-	header []string // or nil
-	start  int      // the first line that may hold data
-	valued []bool   // for each column, whether it mostly holds values
-	score  float64  // how much this looks like a table
+	valued  []bool // for each column, whether it mostly holds numbers or dates
+	header  row    // has no cells if there is none
+	start   int    // the first line that may hold data
+	sample  []row  // the rows from there on
+	skipped bool   // whether there is text above them, other than the header
 }
 
-// findShape tries each dialect on the head of a file.
-func findShape(head []string, caption string) (best shape) {
+// findShape tries each dialect. Names are those that the header is known to hold.
+func findShape(head []record, hints Hints, names []string) (best shape) {
+	bestScore := math.Inf(-1)
 	for _, d := range dialects {
-		if s := d.shape(head, caption); s.score > best.score {
-			best = s
+		rows := d.cutAll(head)
+		if rows == nil {
+			continue
+		}
+		s, score := d.shape(head, rows, hints, names)
+		if score > bestScore+tie {
+			best, bestScore = s, score
 		}
 	}
 	return best
 }
 
-func (d dialect) shape(head []string, caption string) shape {
-	rows := d.sample(head, 100)
-	if len(rows) == 0 {
-		return shape{}
+// shape finds the first plain row of data, and then the header above it.
+func (d dialect) shape(head []record, rows []row, hints Hints, names []string) (s shape, score float64) {
+	below := from(rows, min(max(hints.Header+1, hints.First), rows[len(rows)-1].line))
+	body := below[max(len(below)/2, len(below)-bodyRows):] // is clear of any title
+	s = shape{dialect: d, valued: valuedColumns(body)}
+	data := len(rows) - len(below)
+	for hints.First == 0 && data < len(rows)-1 && !s.isData(rows[data]) {
+		data++
 	}
-	s := shape{dialect: d, valued: valuedColumns(rows)}
-	first := 0
-	if h := s.findHeader(rows); h >= 0 {
-		s.header, s.start, first = rows[h].Cells, rows[h].Line+1, h+1
-		if first < len(rows) && isUnits(rows[first].Cells) {
-			s.start, first = rows[first].Line+1, first+1
-		}
-	} else {
-		isTitle := func(cells []string) bool {
-			return slices.ContainsFunc(cells, isWord) && (filled(cells) == 1 || !slices.ContainsFunc(cells, isValue))
-		}
-		for first < len(rows)-1 && isTitle(rows[first].Cells) {
-			first++
-		}
-		s.start = rows[first].Line
+	top := s.belowTitles(rows[:data])
+	s.header = s.uncommented(head, hints.Header)
+	if hints.Header == 0 {
+		caption := s.uncommented(head, rows[0].line-1)
+		s.header = s.findHeader(rows[:data+1], top, caption, names)
 	}
-	// A header counts for a reading, unless it was left uncut. With no data, the widest wins.
-	if s.header != nil {
-		if s.score = 0.3; plausibility(s.header) == 0 {
-			s.score = -0.3
-		}
-	}
-	if first == len(rows) {
-		s.score += 1e-6 * float64(len(s.header))
-	}
-	for _, row := range rows[first:] {
-		if len(row.Cells) == len(s.valued) {
-			s.score += plausibility(row.Cells) / float64(len(rows)-first)
+	s.start = cmp.Or(hints.First, s.findStart(rows[:data+1], top))
+	s.sample = from(rows, s.start)
+	s.skipped = len(rows)-len(s.sample) > min(1, len(s.header.cells))
+	return s, s.score(body)
+}
+
+// score says how much the rows and the header look like a table.
+func (s shape) score(body []row) (score float64) {
+	for _, r := range body {
+		if len(r.cells) == len(s.valued) {
+			score += plausibility(r.cells) / float64(len(body))
 		}
 	}
-	if c := d.sample([]string{caption}, 1); s.header == nil && len(c) == 1 && len(c[0].Cells) == len(s.valued) && s.isHeader(c[0].Cells) {
-		s.header = c[0].Cells
+	if len(s.header.cells) >= len(s.valued) {
+		score += headerWeight * plausibility(s.header.cells)
 	}
-	return s
+	return score
+}
+
+// belowTitles returns the index that follows the last title: words that are not as
+// wide as the table. With no column of values, a title cannot be told from a row.
+func (s shape) belowTitles(rows []row) int {
+	for i, r := range slices.Backward(rows) {
+		if s.spans(r, i == 0) || strings.HasPrefix(r.text, "#") || !slices.Contains(s.valued, true) {
+			continue
+		}
+		if slices.ContainsFunc(r.cells, isWord) && !slices.ContainsFunc(r.cells, isValue) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// findHeader prefers a row with the known names. Otherwise it takes the last block
+// of labels, and from that the row with the most names, since group names are
+// fewer, and the first such, since units follow it. Its last resort is the caption.
+func (s shape) findHeader(rows []row, top int, caption row, names []string) (header row) {
+	for _, r := range rows {
+		lacks := func(name string) bool { return named(r.cells, name) == nil }
+		if names != nil && (len(r.cells) == 1 || s.spans(r, true)) && !slices.ContainsFunc(names, lacks) {
+			return r
+		}
+	}
+	for i := len(rows) - 2; i >= top; i-- {
+		r := rows[i]
+		if header.cells != nil && r.line+1 < rows[i+1].line {
+			break
+		}
+		if s.isLabels(r) && s.spans(r, i == 0) && count(r.cells, isPresent) >= count(header.cells, isPresent) {
+			header = r
+		}
+	}
+	if header.cells == nil && len(caption.cells) == len(s.valued) && s.isLabels(caption) {
+		return caption
+	}
+	return header
+}
+
+// findStart returns the line that follows the header or the titles, and any units.
+func (s shape) findStart(rows []row, top int) int {
+	start := rows[top].line
+	if s.header.cells != nil {
+		start = s.header.line + 1
+	}
+	for _, r := range from(rows, start) {
+		values, words := s.tally(r)
+		isMarks := len(r.cells) > 1 && count(r.cells, unitMark.MatchString) == len(r.cells)
+		if words <= max(1, values) && !(isMarks && values == 0) { // a lone word may be a bad cell
+			break
+		}
+		start = r.line + 1
+	}
+	return start
+}
+
+// from returns the rows that are on this line or below it.
+func from(rows []row, line int) []row {
+	return rows[count(rows, func(r row) bool { return r.line < line }):]
+}
+
+// uncommented returns the row on a line, without any # before it.
+func (d dialect) uncommented(head []record, line int) row {
+	i := slices.IndexFunc(head, func(r record) bool { return r.line == line })
+	if i < 0 {
+		return row{}
+	}
+	r, _ := d.cut(record{line, strings.TrimLeft(head[i].text, "# ")}) // a malformed one has no cells
+	return r
 }
 
 // valuedColumns has an entry for each cell of the most usual kind of row.
-func valuedColumns(rows []Row) []bool {
-	widths, width := map[int]int{}, 0
-	for _, row := range rows {
-		n := len(row.Cells)
-		if widths[n]++; widths[n] >= widths[width] {
-			width = n
+func valuedColumns(rows []row) []bool {
+	widths := map[int]int{}
+	usual := 0
+	for _, r := range rows {
+		widths[len(r.cells)]++
+		if widths[len(r.cells)] >= widths[usual] {
+			usual = len(r.cells)
 		}
 	}
-	valued := make([]bool, width)
+	valued := make([]bool, usual)
 	for j := range valued {
-		later := rows[len(rows)/2:] // below any title
-		values := count(later, func(r Row) bool { return j < len(r.Cells) && isValue(r.Cells[j]) })
-		words := count(later, func(r Row) bool { return j < len(r.Cells) && isWord(r.Cells[j]) })
-		valued[j] = values > 0 && values >= words
+		cells := column(rows, j)
+		valued[j] = count(cells, isValue) >= max(1, count(cells, isWord))
 	}
 	return valued
 }
 
-// tally counts the columns of values, and the values and words that cells has there.
-func (s shape) tally(cells []string) (columns, values, words int) {
-	for j, valued := range s.valued {
-		if !valued {
-			continue
-		}
-		if columns++; j < len(cells) && isValue(cells[j]) {
+// tally counts the values and the words that r has in the columns of values.
+func (s shape) tally(r row) (values, words int) {
+	for j, cell := range r.cells[:min(len(r.cells), len(s.valued))] {
+		if s.valued[j] && isValue(cell) {
 			values++
-		} else if j < len(cells) && !isMissing(cells[j]) {
+		} else if s.valued[j] && !isMissing(cell) {
 			words++
 		}
 	}
-	return columns, values, words
+	return values, words
 }
 
-// isHeader reports whether cells spans the table, with words above its values.
-func (s shape) isHeader(cells []string) bool {
-	columns, values, words := s.tally(cells)
-	spans := len(cells) == len(s.valued) || s.tidy == nil && len(s.valued) > 1 && len(cells) > 1 && len(cells) >= len(s.valued)-1
-	return spans && (columns == 0 || words > values && 2*words >= columns && (words == columns || filled(cells) > 1 || cells[0] == ""))
-}
-
-// findHeader returns the fullest header above the first whole row of data, or -1.
-func (s shape) findHeader(rows []Row) int {
-	best := -1
-	for i, row := range rows {
-		columns, values, _ := s.tally(row.Cells)
-		if columns > 0 && values == columns {
-			break
-		}
-		if !s.isHeader(row.Cells) || best >= 0 && isUnits(row.Cells) {
-			continue
-		}
-		if n := filled(row.Cells); best < 0 || n > filled(rows[best].Cells) || n == filled(rows[best].Cells) && columns > 0 {
-			best = i
-		}
+// spans reports whether r is as wide as the table. R's header is one name short.
+func (s shape) spans(r row, isFirst bool) bool {
+	extra := len(r.cells) - len(s.valued)
+	if extra == -1 {
+		return len(r.cells) > 1 && (s.gap == nil || isFirst)
 	}
-	return best
+	return extra == 0 || extra > 0 && s.gap == nil
 }
 
-// plausibility is 1 for a row of values, half that for words, and 0 for cells
-// that another dialect would cut further.
-func plausibility(cells []string) (score float64) {
-	for _, cell := range cells {
-		if !isWord(cell) {
-			score++
-		} else if !strings.ContainsAny(cell, ",;|\t") && !strings.Contains(cell, "  ") {
-			score += 0.5
-		}
-	}
-	return score / float64(len(cells))
+func (s shape) isData(r row) bool {
+	values, words := s.tally(r)
+	return values > 0 && words == 0 && len(r.cells) >= len(s.valued)
+}
+
+func (s shape) isLabels(r row) bool {
+	values, words := s.tally(r)
+	return words > values
 }

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/fill"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/mat"
+)
+
+// A gapList has, for each input, the rows in which it is missing. It is nil if there are none.
+type gapList [][]int
+
+// fillGaps sets each missing cell of the data to the mean of its fills.
+func fillGaps(data *table.Data) (gapList, error) {
+	gaps := make(gapList, len(data.Inputs))
+	var rows []int
+	for i := range data.Y {
+		rest := data.X.Row(i)
+		if fill.IsNeeded(rest) {
+			rows = append(rows, i)
+		}
+		for k, c := range data.Inputs {
+			if math.IsNaN(rest[0]) {
+				gaps[k] = append(gaps[k], i)
+			}
+			rest = rest[c.Width():]
+		}
+	}
+	if rows == nil {
+		return nil, nil
+	}
+	filler, err := fill.New(data.Inputs, data.X)
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range rows {
+		row := data.X.Row(i)
+		fills, err := filler.Fill(row)
+		if err != nil {
+			return nil, err
+		}
+		copy(row, fills.Row(0))
+		for d := 1; d < fill.Draws; d++ {
+			for j, v := range fills.Row(d) {
+				row[j] += (v - row[j]) / float64(d+1)
+			}
+		}
+	}
+	return gaps, nil
+}
+
+// rows returns how many rows have a gap.
+func (g gapList) rows() int {
+	all := slices.Concat(g...)
+	slices.Sort(all)
+	return len(slices.Compact(all))
+}
+
+// blank makes input k missing in an encoded row.
+func (m *model) blank(row []float64, k int) {
+	first := table.Schema{Inputs: m.Inputs[:k]}.Width()
+	m.Inputs[k].Encode(row[first:], math.NaN())
+}
+
+// newFiller learns the fills from the model's own rows, with their gaps put back.
+func (m *model) newFiller() (*fill.Filler, error) {
+	x, y := m.Data()
+	if len(y) == 0 {
+		return nil, errors.New("an input is missing, and the model keeps no rows to fill it from")
+	}
+	for k, rows := range m.Gaps[:min(len(m.Gaps), len(m.Inputs))] {
+		for _, i := range rows {
+			if 0 <= i && i < len(y) {
+				m.blank(x.Row(i), k)
+			}
+		}
+	}
+	return fill.New(m.Inputs, x)
+}
+
+// predictRows is Predict for encoded rows, end to end, that may have missing cells.
+func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err error) {
+	width := m.Width()
+	var points []float64
+	for row := range slices.Chunk(x, width) {
+		if !fill.IsNeeded(row) {
+			points = append(points, row...)
+			continue
+		}
+		if m.filler == nil {
+			if m.filler, err = m.newFiller(); err != nil {
+				return nil, err
+			}
+		}
+		fills, err := m.filler.Fill(row)
+		if err != nil {
+			return nil, err
+		}
+		for d := range fill.Draws {
+			points = append(points, fills.Row(d)...)
+		}
+	}
+	each, err := m.Predict(mat.FromSlice(len(points)/width, width, points))
+	if err != nil {
+		return nil, err
+	}
+	for row := range slices.Chunk(x, width) {
+		n := 1
+		if fill.IsNeeded(row) {
+			n = fill.Draws
+		}
+		predictions = append(predictions, mix(each[:n]))
+		each = each[n:]
+	}
+	return predictions, nil
+}
+
+// mix returns the Gaussian with the moments of an even mixture. The spread of the
+// means is no doubt about the function, so it counts as noise.
+func mix(parts []gpr.Prediction) (mixed gpr.Prediction) {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	n := float64(len(parts))
+	for _, p := range parts {
+		mixed.Mean += p.Mean / n
+	}
+	for _, p := range parts {
+		deviation := p.Mean - mixed.Mean
+		mixed.Variance += p.Variance / n
+		mixed.NoiseVariance += (p.NoiseVariance + deviation*deviation) / n
+	}
+	return mixed
+}
+
+// relearn fits again, now that the model can say how much noisier the rows with gaps
+// are. Otherwise all rows would share that noise, and whole ones get too wide an interval.
+func (m *model) relearn(ctx context.Context, opts []gpr.Option) (*model, error) {
+	if m.Report().WarpWidth != 0 { // a point noise would rule out the warp
+		return m, nil
+	}
+	noise, err := m.gapNoise()
+	if err != nil {
+		return nil, err
+	}
+	x, y := m.Data()
+	opts = append(slices.Clip(opts), gpr.WithWarmStart(m.Model), gpr.WithPointNoise(noise))
+	learned, err := gpr.Fit(ctx, x, y, opts...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		note("-timeout left no time to weigh the rows with a missing input, so intervals may be too wide")
+		return m, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return newModel(learned, m.metadata, m.opts)
+}
+
+// gapNoise returns the variance that each row's gaps add to its target. Each input
+// adds the noise that its absence does, on average over some of the rows that lack it.
+func (m *model) gapNoise() ([]float64, error) {
+	const sample = 16 // rows for an input; their mean is good to a quarter of their spread
+	x, y := m.Data()
+	noise := make([]float64, len(y))
+	for k, rows := range m.Gaps {
+		n := min(sample, len(rows))
+		if n == 0 {
+			continue
+		}
+		var blanked []float64
+		for s := range n {
+			row := slices.Clone(x.Row(rows[s*len(rows)/n]))
+			m.blank(row, k)
+			blanked = append(blanked, row...)
+		}
+		predictions, err := m.predictRows(blanked)
+		if err != nil {
+			return nil, err
+		}
+		added := 0.0
+		for _, p := range predictions {
+			added += (p.NoiseVariance - m.NoiseVariance()) / float64(n)
+		}
+		for _, i := range rows {
+			noise[i] += max(0, added)
+		}
+	}
+	return noise, nil
+}
