@@ -37,6 +37,8 @@ type Factor struct {
 	// Panel p has p+1 tiles. Above the diagonal is 0, and past row n the identity.
 	panels [][]float64
 	rows   []panelRows
+
+	job *job // kept, so that a factor of the same size is made again with no allocation
 }
 
 // panelRows is what the solves need to know of a panel's rows.

@@ -31,9 +31,10 @@ func (f *Factor) Refactorize(a *mat.Dense) error {
 		return fmt.Errorf("chol: the matrix is %d×%d, not square", n, cols)
 	}
 	data, stride := a.Data()
-	return f.factorize(context.Background(), n, 0, func(p int, panel []float64) {
-		row, rows := span(p, n)
-		simd.Transpose(panel, width, data[row*stride:], stride, rows, row+rows)
+	return f.factorize(context.Background(), n, 0, func(row int, view *mat.Dense) {
+		end, rows := view.Dims()
+		panel, _ := view.Data()
+		simd.Transpose(panel, width, data[row*stride:], stride, rows, end)
 	})
 }
 
@@ -45,11 +46,7 @@ func (f *Factor) Fill(ctx context.Context, n int, fill func(row int, panel *mat.
 		f.resize(0)
 		return fmt.Errorf("chol: a factor of %d rows is not a size that memory can hold", n)
 	}
-	views := make([]mat.Dense, simd.Panels(n))
-	return f.factorize(ctx, n, callbackFlops, func(p int, panel []float64) {
-		row, rows := span(p, n)
-		fill(row, asMatrix(&views[p], panel, row+rows, rows))
-	})
+	return f.factorize(ctx, n, callbackFlops, fill)
 }
 
 // callbackFlops is the time that a caller is assumed to spend on an element of
@@ -70,23 +67,40 @@ func (f *Factor) resize(n int) {
 type job struct {
 	*Factor
 	blocks
-	fill  func(p int, panel []float64)
+	fill  func(row int, panel *mat.Dense)
+	views []mat.Dense // of each panel, for fill
+	run   func(task int)
 	team  par.Team
 	stage []par.Counter // of each block: 2s+1 when slice s is finished, 2s+2 when its product is taken
 }
 
-func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill func(p int, panel []float64)) error {
+func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill func(row int, panel *mat.Dense)) error {
 	f.resize(n)
 	size := float64(n)
 	workers := f.workersFor(size * size * (size/3 + fillFlops/2))
-	j := &job{Factor: f, blocks: f.cut(workers), fill: fill}
-	j.stage = make([]par.Counter, j.count)
+	j := f.newJob(workers, fill)
 	slices := (len(f.panels) + f.depth() - 1) / f.depth()
-	err := j.team.Run(ctx, workers, slices*j.count, func(t int) { j.task(t/j.count, t%j.count) })
+	err := j.team.Run(ctx, workers, slices*j.count, j.run)
+	j.fill = nil // which may hold the caller's matrix
 	if err != nil {
 		f.resize(0)
 	}
 	return err
+}
+
+// newJob reuses the memory of the last.
+func (f *Factor) newJob(workers int, fill func(row int, panel *mat.Dense)) *job {
+	if f.job == nil {
+		j := new(job)
+		j.run = func(t int) { j.task(t/j.count, t%j.count) }
+		f.job = j
+	}
+	j := f.job
+	*j = job{Factor: f, blocks: f.cut(workers), fill: fill, views: j.views, run: j.run, stage: j.stage}
+	j.views = slices.Grow(j.views[:0], len(f.panels))[:len(f.panels)]
+	j.stage = slices.Grow(j.stage[:0], j.count)[:j.count]
+	clear(j.stage)
+	return j
 }
 
 func (j *job) task(slice, block int) {
@@ -152,7 +166,7 @@ func (j *job) load(p0, p1 int) {
 		if rows < width {
 			clear(panel)
 		}
-		j.fill(p, panel)
+		j.fill(row, asMatrix(&j.views[p], panel, row+rows, rows))
 		j.rows[p].floor = negligible
 		for r := range width {
 			d := &panel[(row+r)*width+r]
