@@ -55,7 +55,7 @@ func (s sample) inside(n *node) sample {
 		inner = sample{mat.New(rows, 3), [][]int{both, both, both}, true}
 		data, stride := inner.x.Data()
 		eachTile(*s.x, *mat.New(1, 2), func(t tile, i, _ int) {
-			copyBlock(data[i*stride:], stride, inSpace(t).X, 3, t.rows, 3)
+			copyBlock(data[i*stride:], stride, new(globe).inner(t).X, 3, t.rows, 3)
 		})
 	}
 	return inner

@@ -34,14 +34,16 @@ func (k *selection) pick(p simd.Pairs, t tile) simd.Pairs {
 	return picked
 }
 
+func (k *selection) inner(t tile) tile { return t.with(k.pick(t.Pairs, t)) }
+
 func (k *selection) values(dst []float64, t tile, factor float64) {
 	defer t.release(t.used)
-	k.part.engine.values(dst, t.with(k.pick(t.Pairs, t)), factor)
+	k.part.engine.values(dst, k.inner(t), factor)
 }
 
 func (k *selection) diagonal(dst []float64, t tile) {
 	defer t.release(t.used)
-	k.part.diagonal(dst, t.with(k.pick(t.Pairs, t)))
+	k.part.diagonal(dst, k.inner(t))
 }
 
 func (k *selection) derive(out derivatives, w []float64, t tile, factor float64) float64 {
@@ -50,7 +52,7 @@ func (k *selection) derive(out derivatives, w []float64, t tile, factor float64)
 	if out.along != nil {
 		inner.along, inner.motion = t.zeros(len(k.columns)*lanes), k.pick(out.motion, t)
 	}
-	result := k.part.engine.derive(inner, w, t.with(k.pick(t.Pairs, t)), factor)
+	result := k.part.engine.derive(inner, w, k.inner(t), factor)
 	for i, v := range inner.along {
 		out.along[k.columns[i/lanes]*lanes+i%lanes] += v
 	}

@@ -73,12 +73,8 @@ func (n *node) features(origin tile, rng *rand.Rand) features {
 			parts = []features{envelope.features(origin, rng), k.factors[1].engine.(*cosine).features(origin, rng)}
 		}
 		return fold(parts, multiplyBy)
-	case *selection:
-		return through(func(t tile) tile { return t.with(k.pick(t.Pairs, t)) }, k.part.features)
-	case *warp:
-		return through(k.warped, k.part.features)
-	case *globe:
-		return through(inSpace, k.part.features)
+	case wrapping:
+		return through(k.inner, n.parts[0].features)
 	case *periodic:
 		start := slices.Clone(origin.X[:origin.columns])
 		return through(func(t tile) tile { return k.onCircles(t, start) }, func(t tile, rng *rand.Rand) features {

@@ -45,21 +45,21 @@ func place(t tile, c int, speed []float64) simd.Pairs {
 	return t.fromSheet(space)
 }
 
-func inSpace(t tile) tile { return t.with(place(t, -1, nil)) }
+func (*globe) inner(t tile) tile { return t.with(place(t, -1, nil)) }
 
 func (k *globe) values(dst []float64, t tile, factor float64) {
 	defer t.release(t.used)
-	k.part.engine.values(dst, inSpace(t), factor)
+	k.part.engine.values(dst, k.inner(t), factor)
 }
 
 func (k *globe) diagonal(dst []float64, t tile) {
 	defer t.release(t.used)
-	k.part.diagonal(dst, inSpace(t))
+	k.part.diagonal(dst, k.inner(t))
 }
 
 func (k *globe) derive(out derivatives, w []float64, t tile, factor float64) (result float64) {
 	defer t.release(t.used)
-	space := inSpace(t)
+	space := k.inner(t)
 	if out.along == nil {
 		return k.part.engine.derive(out, w, space, factor)
 	}

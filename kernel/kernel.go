@@ -259,6 +259,15 @@ func (n *node) Form() anatomy.Form {
 	if s, ok := n.engine.(*selection); ok {
 		form.Columns = slices.Clone(s.columns)
 	}
+	if w, ok := n.engine.(wrapping); ok {
+		form.Pass = func(dst, x []float64) []float64 {
+			atPoint(x, len(x), func(t tile) {
+				inner := w.inner(t)
+				dst = append(dst, inner.X[:inner.columns]...)
+			})
+			return dst
+		}
+	}
 	for i, s := range n.family.slots {
 		if s.use != setting && len(n.args[i]) > 0 {
 			form.Values = append(form.Values, n.effective(i))

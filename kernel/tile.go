@@ -31,6 +31,12 @@ type varying interface {
 	diagonal(dst []float64, t tile)
 }
 
+// A wrapping engine gives its one part other coordinates.
+type wrapping interface {
+	// inner returns the tile that the part sees, in scratch.
+	inner(t tile) tile
+}
+
 // derivatives says what derive is to add up. Either slice may be nil.
 type derivatives struct {
 	// params[p] gains ∂S/∂log θ_p.

@@ -86,8 +86,7 @@ func (f curve) apply(x, speed, tangent []float64, s *scratch) {
 
 func (k *warp) curve(c int) curve { return k.curves[min(c, len(k.curves)-1)] }
 
-// warped returns the tile that the part sees, in scratch.
-func (k *warp) warped(t tile) tile {
+func (k *warp) inner(t tile) tile {
 	points := t.toSheet(t.Pairs)
 	for c := range t.columns {
 		k.curve(c).apply(points.column(c), nil, nil, t.scratch)
@@ -97,12 +96,12 @@ func (k *warp) warped(t tile) tile {
 
 func (k *warp) values(dst []float64, t tile, factor float64) {
 	defer t.release(t.used)
-	k.part.engine.values(dst, k.warped(t), factor)
+	k.part.engine.values(dst, k.inner(t), factor)
 }
 
 func (k *warp) diagonal(dst []float64, t tile) {
 	defer t.release(t.used)
-	k.part.diagonal(dst, k.warped(t))
+	k.part.diagonal(dst, k.inner(t))
 }
 
 // derive is asked for parameters or for a motion, never both: only an enclosing

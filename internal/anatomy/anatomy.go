@@ -20,6 +20,9 @@ type Form struct {
 	// Values are the parameters of this level, with 1 for those left out. Each
 	// argument has a list: of one value, or of one for each column.
 	Values [][]float64
+	// Pass appends to dst the point that a wrapper gives its part for x. It is nil for
+	// any other kernel.
+	Pass func(dst, x []float64) []float64
 }
 
 // Of returns the outermost level of k.
