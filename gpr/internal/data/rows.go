@@ -152,3 +152,6 @@ func Varying(x *mat.Dense) (columns []int) {
 	}
 	return columns
 }
+
+// Resize returns n values, in the memory of s if it has room.
+func Resize(s []float64, n int) []float64 { return slices.Grow(s[:0], n)[:n] }

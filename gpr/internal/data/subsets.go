@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/krige-go/krige/mat"
@@ -100,10 +101,19 @@ const widestGap = 16
 // Extents returns the share of each column's range that its rows occupy. It is 1 unless
 // there are far values, or gaps between recordings.
 func Extents(x *mat.Dense) []float64 {
-	_, cols := x.Dims()
+	const sample = 1 << 15 // rows show all the gaps that matter, beside the two ends
+	rows, cols := x.Dims()
 	shares := make([]float64, cols)
 	for c := range shares {
 		values := Column(x, c)
+		if rows > sample {
+			random := rand.New(rand.NewPCG(3, 3))
+			some := []float64{slices.Min(values), slices.Max(values)}
+			for range sample {
+				some = append(some, values[random.IntN(rows)])
+			}
+			values = some
+		}
 		slices.Sort(values)
 		values = slices.Compact(values)
 		span := values[len(values)-1] - values[0]
