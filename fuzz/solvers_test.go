@@ -107,6 +107,13 @@ func FuzzSparse(f *testing.F) {
 	})
 }
 
+// FuzzNeighbors has as many as there are rows.
+func FuzzNeighbors(f *testing.F) {
+	fuzzRegressions(f, 200, 2, tableKernels, func(t *testing.T, r regression, _ uint64) {
+		r.equal(t, r.solve(gpr.Neighbors(len(r.y))), 1e-6)
+	})
+}
+
 // FuzzIterative passes 256 rows, from which its preconditioner is no longer exact.
 func FuzzIterative(f *testing.F) {
 	fuzzRegressions(f, 450, 2, tableKernels, func(t *testing.T, r regression, _ uint64) {

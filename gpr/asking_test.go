@@ -106,7 +106,7 @@ func TestEverySolverAnswersEveryQuestion(t *testing.T) {
 	_, other := table(4, 40, 1)
 	k, points, mean := parse("matern52(0.8) + 0.1*matern32(0.2)"), column(0.31, 0.4, 1.3), gpr.WithMean(gpr.LinearMean())
 	dense := must(must(gpr.New(x, y, k, 0.05, mean)).Term(1))
-	for name, solver := range map[string]gpr.Solver{"state space": gpr.StateSpace(), "sparse": gpr.Sparse(8), "iterative": gpr.Iterative()} {
+	for name, solver := range map[string]gpr.Solver{"state space": gpr.StateSpace(), "sparse": gpr.Sparse(8), "iterative": gpr.Iterative(), "neighbors": gpr.Neighbors(40)} {
 		t.Run(name, func(t *testing.T) {
 			m := must(gpr.New(x, y, k, 0.05, mean, gpr.WithSolver(solver)))
 			askCheckGradient(t, m, 0.31)

@@ -59,7 +59,7 @@ func modelKinds() (kinds []modelKind) {
 			add(name+", from a summary", must(must(summary, summary.Add(background, x, y)).Model()), load...)
 		}
 	}
-	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "state space": gpr.StateSpace(), "sparse": gpr.Sparse(rows + 4), "iterative": gpr.Iterative()} {
+	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "state space": gpr.StateSpace(), "sparse": gpr.Sparse(rows + 4), "iterative": gpr.Iterative(), "neighbors": gpr.Neighbors(rows + 4)} {
 		with := gpr.WithSolver(solver)
 		derive(name+" with a basis and point noise", must(gpr.New(x, y, k, 0.05, with, basis, noises)), basis)
 		add(name, must(gpr.New(x, y, k, 0.05, with)))

@@ -66,7 +66,7 @@ func TestNewAndLoadCanBeCancelled(t *testing.T) {
 	x, y := table(1, 300, 1)
 	cancelled, cancel := context.WithCancel(background)
 	cancel()
-	for _, solver := range []gpr.Solver{gpr.Dense(), gpr.StateSpace(), gpr.Sparse(9), gpr.Iterative()} {
+	for _, solver := range []gpr.Solver{gpr.Dense(), gpr.StateSpace(), gpr.Sparse(9), gpr.Iterative(), gpr.Neighbors(9)} {
 		file := shipSave(must(gpr.New(x, y, kernel.Matern32(), 0.1, gpr.WithSolver(solver))))
 		errNew := failure(gpr.NewContext(cancelled, x, y, kernel.Matern32(), 0.1, gpr.WithSolver(solver)))
 		if errLoad := failure(gpr.LoadContext(cancelled, bytes.NewReader(file))); errNew != context.Canceled || errLoad != context.Canceled {

@@ -23,7 +23,8 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model
 	if err != nil {
 		return nil, failed(err)
 	}
-	return Model{history: newHistory(request, best)}.with(best.Model(ctx, request.All))
+	best, solved, err := request.Finish(ctx, best)
+	return Model{history: newHistory(request, best)}.with(solved, err)
 }
 
 func newRequest(call string, x *mat.Dense, y []float64, opts []Option) (*fit.Request, error) {

@@ -112,7 +112,7 @@ func TestWorkersChangeNoBitWithAnySolver(t *testing.T) {
 	for name, c := range map[string]struct {
 		solver gpr.Solver
 		rows   int
-	}{"dense": {gpr.Dense(), 300}, "state space": {gpr.StateSpace(), 10_000}, "sparse": {gpr.Sparse(12), 2500}, "iterative": {gpr.Iterative(), 500}} {
+	}{"dense": {gpr.Dense(), 300}, "state space": {gpr.StateSpace(), 10_000}, "sparse": {gpr.Sparse(12), 2500}, "iterative": {gpr.Iterative(), 500}, "neighbors": {gpr.Neighbors(24), 2500}} {
 		t.Run(name, func(t *testing.T) {
 			for _, learn := range []bool{false, true} {
 				if learn && (testing.Short() || name == "iterative") { // its climb takes seconds
@@ -133,7 +133,7 @@ func TestFitKeepsTheCallersUnitsOnEveryPath(t *testing.T) {
 	small := at(must(gpr.Fit(background, column(x...), sine(0, 1))), 4.5)
 	near(t, "ratio of deviations", math.Sqrt(at(must(gpr.Fit(background, column(x...), sine(0, 1000))), 4.5).Variance/small.Variance), 1000, 1e-2)
 	for name, learn := range learnCalls {
-		for _, solver := range []gpr.Solver{gpr.Dense(), gpr.StateSpace(), gpr.Sparse(8), gpr.Iterative()} {
+		for _, solver := range []gpr.Solver{gpr.Dense(), gpr.StateSpace(), gpr.Sparse(8), gpr.Iterative(), gpr.Neighbors(6)} {
 			m := must(learn(background, column(x...), sine(100, 10), gpr.WithSolver(solver)))
 			near(t, name+", "+m.Report().Solver, at(m, 4.5).Mean, 100+10*math.Sin(4.5), 1)
 		}

@@ -70,7 +70,7 @@ func TestCancellingAnyCallGivesItsErrorAndLeavesNoGoroutine(t *testing.T) {
 			return failure(bayesopt.Minimize(c, func(x []float64) (float64, error) { return x[0], nil }, space, 50))
 		},
 	}
-	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "state space": gpr.StateSpace(), "sparse": gpr.Sparse(20), "iterative": gpr.Iterative()} {
+	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "state space": gpr.StateSpace(), "sparse": gpr.Sparse(20), "iterative": gpr.Iterative(), "neighbors": gpr.Neighbors(20)} {
 		calls["Fit, "+name] = func(c ctx) error { return failure(gpr.Fit(c, series, y, gpr.WithSolver(solver), workers)) }
 		calls["Search, "+name] = func(c ctx) error {
 			m, err := gpr.Search(c, series, y, gpr.WithSolver(solver), workers)

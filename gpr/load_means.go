@@ -1,7 +1,6 @@
 package gpr
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,47 +18,74 @@ import (
 // A Means is the part of a saved model that gives its means: a trend, plus a
 // weighted sum of kernels. It never changes, and is safe for concurrent use.
 type Means struct {
-	sum      solve.Expansion
+	process  solve.Predictor
+	centers  *mat.Dense
 	trend    *data.Trend
 	curve    likelihood.Curve
 	metadata []byte
 }
 
 // LoadMeans is Load for a small device. It factorises nothing, so its time and
-// memory grow with rows × columns, and it gives no variances.
+// memory grow with rows × columns, and it gives no variances. For a model with
+// [Neighbors], each mean takes as long as the model's own.
 func LoadMeans(r io.Reader, opts ...Option) (*Means, error) {
 	return open("gpr.LoadMeans", r, opts, (*saved).means)
 }
 
 func (s *saved) means() (*Means, error) {
-	if len(s.File["weights"]) == 0 {
-		return nil, check.Unsupported("the file holds no means: it is a summary of too few rows")
-	}
-	section := "centers"
-	if len(s.File[section]) == 0 {
-		section = "x"
-	}
-	centers, weights, errCenters := s.points(section, "weights")
-	terms, errTerms := s.finite("trend", -1)
-	if err := cmp.Or(errCenters, errTerms); err != nil {
-		return nil, err
-	}
-	trend, err := data.DecodeTrend(s.mean, s.Columns, terms)
+	terms, err := s.finite("trend", -1)
 	if err != nil {
 		return nil, err
 	}
-	sum := solve.Expansion{Kernel: s.kernel, Centers: centers, Weights: [][]float64{weights}, Workers: s.limits.Workers}
-	m := &Means{sum: sum, trend: trend, metadata: slices.Clone(s.File["metadata"])}
-	if s.warp().Identity() {
-		return m, nil
+	m := &Means{metadata: slices.Clone(s.File["metadata"])}
+	if m.trend, err = data.DecodeTrend(s.mean, s.Columns, terms); err != nil {
+		return nil, err
+	}
+	if len(s.File["weights"]) > 0 {
+		m.process, m.centers, err = s.expansion()
+	} else {
+		m.process, m.centers, err = s.localMeans(m.trend)
+	}
+	if err != nil || s.warp().Identity() {
+		return m, err
 	}
 	y, err := s.finite("y", -1)
 	targets := likelihood.Gaussian{Warping: s.warp()}.Sites(data.Rows{Y: y}).Targets
 	if err == nil && len(y) == 0 { // as in a summary's model; so far, the medians are not unwarped
-		targets, err = m.Median(nil, centers)
+		targets, err = m.Median(nil, m.centers)
 	}
 	m.curve = s.warp().Over(targets)
 	return m, err
+}
+
+// expansion returns the weighted sum of kernels, and its centres.
+func (s *saved) expansion() (solve.Predictor, *mat.Dense, error) {
+	section := "centers"
+	if len(s.File[section]) == 0 {
+		section = "x"
+	}
+	centers, weights, err := s.points(section, "weights")
+	return solve.Expansion{Kernel: s.kernel, Centers: centers, Weights: [][]float64{weights}, Workers: s.limits.Workers}, centers, err
+}
+
+// localMeans is expansion for a solver that predicts from the rows near a point.
+func (s *saved) localMeans(trend *data.Trend) (solve.Predictor, *mat.Dense, error) {
+	c, err := s.contents()
+	if err != nil {
+		return nil, nil, err
+	}
+	solver, local := c.spec.Solver.(solve.LocalRestorer)
+	if !local || c.spec.Rows.Len() == 0 {
+		return nil, nil, check.Unsupported("the file holds no means: it is a summary of too few rows")
+	}
+	t := model.Task{Spec: c.spec, Sites: c.hyper.Likelihood.Sites(c.spec.Rows)}
+	targets, err := trend.Targets(t.Rows.X, t.Sites.Targets)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.Targets = targets[:1]
+	process, err := solver.RestorePredictor(context.Background(), t.Problem(c.hyper), c.state)
+	return process, t.Rows.X, err
 }
 
 // Metadata returns a copy of what [Model.WithMetadata] attached.
@@ -78,7 +104,7 @@ func (m *Means) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
 // no warp of y, that is the mean. A nil dst is allocated. Given a dst and one
 // row, it allocates nothing.
 func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
-	_, columns := m.sum.Centers.Dims()
+	_, columns := m.centers.Dims()
 	if err := check.Matrix("x", x, columns); err != nil {
 		return nil, failed(err)
 	}
@@ -89,7 +115,7 @@ func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
 	work := scratch.Get(len(dst) + m.trend.Terms) // apart from dst, which may share x's memory
 	defer work.Release()
 	medians, basis := work.Data[:len(dst)], work.Data[len(dst):]
-	if err := m.sum.Means(context.Background(), medians, x); err != nil {
+	if err := m.process.Predict(context.Background(), solve.Query{X: x, Means: medians}); err != nil {
 		return nil, failed(err)
 	}
 	for i, z := range medians {

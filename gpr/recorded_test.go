@@ -80,7 +80,7 @@ func (r record) askTables() {
 	x, y := table(11, 90, 3)
 	points, _ := table(12, 2, 3)
 	k := parse("1.5*matern52(0.5, 0.9, 1.4) + 0.1*rbf(0.3)")
-	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "sparse": gpr.Sparse(25), "iterative": gpr.Iterative()} {
+	for name, solver := range map[string]gpr.Solver{"dense": gpr.Dense(), "sparse": gpr.Sparse(25), "iterative": gpr.Iterative(), "neighbors": gpr.Neighbors(20)} {
 		m := must(gpr.New(x, y, k, 0.02, gpr.WithSolver(solver), gpr.WithMean(gpr.LinearMean())))
 		r.ask("a table, "+name, m, points)
 		e := must(must(gpr.New(x, y, k, 0.02, gpr.WithSolver(solver), gpr.WithMean(gpr.ConstantMean()))).Expansion())

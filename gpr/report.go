@@ -117,7 +117,7 @@ func (m *Model) String() string {
 	add(true, "kernel", brief(m.Kernel()))
 	add(r.Mean != nil, "mean", fmt.Sprintf("%.6g", r.Mean))
 	add(true, "noise variance", fmt.Sprintf("%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units))
-	add(r.Allowance > 1, "allowance", fmt.Sprintf("variances × %.4g, for uncertain hyperparameters", r.Allowance))
+	add(r.Allowance != 0 && r.Allowance != 1, "allowance", fmt.Sprintf("variances × %.4g, for uncertain hyperparameters", r.Allowance))
 	add(r.Jitter > 0, "jitter", fmt.Sprintf("%.3g%s", r.Jitter, units))
 	add(true, "log likelihood", fmt.Sprintf("%.2f", m.LogLikelihood()))
 	add(r.Gap > 0, "gap to exact", fmt.Sprintf("at most %.3g", r.Gap))

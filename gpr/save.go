@@ -72,13 +72,13 @@ func (m *Model) file(spec model.Spec, h model.Hyper, state []float64) (format.Fi
 // addMeans adds what LoadMeans reads, and Load never does: the latent mean as the
 // trend with all of its coefficients, plus one weight for each centre.
 func addMeans(f format.File, m *model.Model) {
+	f.SetNumbers("trend", m.SettledTrend().Encode()...)
 	e, err := m.Means()
-	if err != nil { // the solver has no such form, as LoadMeans will say
+	if err != nil { // the solver predicts from the rows themselves
 		return
 	}
 	if centers, _ := e.Centers.Data(); !slices.Equal(centers, m.Rows.Inputs()) {
 		f.SetNumbers("centers", centers...)
 	}
 	f.SetNumbers("weights", e.Weights[0]...)
-	f.SetNumbers("trend", m.SettledTrend().Encode()...)
 }

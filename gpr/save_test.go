@@ -68,6 +68,7 @@ func TestLoadedModelIsTheSameToTheBit(t *testing.T) {
 	must(0, summary.Save(&unsolved))
 	wantError(t, failure(gpr.LoadMeans(&unsolved)), "too few rows")
 	must(0, summary.Add(background, x, y))
+	warpedX, warpedY := shipWarped(t).Data()
 	for name, c := range map[string]struct {
 		m    *gpr.Model
 		opts []gpr.Option
@@ -88,6 +89,8 @@ func TestLoadedModelIsTheSameToTheBit(t *testing.T) {
 		"automatic":   {m: must(gpr.New(series, values, parse("matern32(0.2)"), 0.01))},
 		"state space": {m: must(gpr.New(series, values, parse("matern12(0.2)"), 0.01, gpr.WithSolver(gpr.StateSpace())))},
 		"sparse":      {m: must(gpr.Fit(background, x, y, gpr.WithSolver(gpr.Sparse(6))))},
+		"neighbors": {m: must(gpr.Fit(background, x, y, withNeighbors(6), gpr.WithMean(gpr.LinearMean())))},
+		"warped neighbors": {m: must(gpr.Fit(background, warpedX, warpedY, withNeighbors(6), gpr.WithWarmStart(shipWarped(t))))},
 		"iterative":   {m: must(gpr.New(x, y, k, 0.03, gpr.WithSolver(gpr.Iterative())))},
 	} {
 		t.Run(name, func(t *testing.T) {

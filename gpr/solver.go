@@ -6,6 +6,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/dense"
 	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/iterative"
+	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/gpr/internal/sparse"
@@ -16,9 +17,10 @@ import (
 type Solver struct{ method solve.Solver }
 
 // solvers are all that a file can name.
-var solvers = []solve.Solver{exact.New(), dense.Solver{}, statespace.Solver{}, sparse.Solver{}, iterative.Solver{}}
+var solvers = []solve.Solver{exact.New(), dense.Solver{}, statespace.Solver{}, sparse.Solver{}, iterative.Solver{}, neighbors.Solver{}}
 
-// WithSolver chooses the solver. The default is exact.
+// WithSolver chooses the solver. New's default is exact. So is that of Fit and Search, up
+// to 10,000 rows within the memory limit, and for a series. Otherwise it is [Neighbors].
 func WithSolver(solver Solver) Option {
 	return option.New("WithSolver", func(s *option.Set) error {
 		if solver.method == nil {
@@ -38,6 +40,15 @@ func Dense() Solver { return Solver{dense.Solver{}} }
 // made of sums and products of constants and of Matérn, periodic and cosine kernels.
 // The rows may be in any order. The default solver uses it wherever it pays.
 func StateSpace() Solver { return Solver{statespace.Solver{}} }
+
+// Neighbors is Vecchia's approximation, for any kernel and any number of rows. Each
+// row is conditioned on count others that the kernel takes to be near it, and each
+// prediction on as many. A count of 0 lets krige choose. With as many as there are
+// rows, it equals the dense solver.
+//
+// Its time grows as n log n, and its memory as n. A point's prediction does not depend
+// on what else is asked, but the surface has small steps where the neighbours change.
+func Neighbors(count int) Solver { return Solver{neighbors.Solver{Count: count}} }
 
 // Sparse is an approximate solver for many rows: Titsias's variational bound, on
 // up to this many inducing points. With m of them it takes 2m² operations a row,

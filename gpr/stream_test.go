@@ -48,7 +48,7 @@ func TestAppendEqualsAFreshModel(t *testing.T) {
 
 func TestAppendWorksWithEverySolver(t *testing.T) {
 	x, y := table(1, 400, 1)
-	for _, opts := range [][]gpr.Option{nil, {gpr.WithSolver(gpr.Dense())}, {gpr.WithSolver(gpr.StateSpace())}, {gpr.WithSolver(gpr.Sparse(20))}, {gpr.WithSolver(gpr.Iterative())}} {
+	for _, opts := range [][]gpr.Option{nil, {gpr.WithSolver(gpr.Dense())}, {gpr.WithSolver(gpr.StateSpace())}, {gpr.WithSolver(gpr.Sparse(20))}, {gpr.WithSolver(gpr.Iterative())}, {withNeighbors(12)}} {
 		fresh := func(n int) *gpr.Model {
 			return must(gpr.New(x.View(0, 0, n, 1), y[:n], parse("matern12(0.4)"), 0.01, opts...))
 		}

@@ -52,7 +52,7 @@ func (t table) fit(ctx context.Context, form kernel.Kernel, effort learn.Effort)
 	}
 	config := learn.Config{
 		Kernel: form, X: t.x, Variance: latentVariance, Effort: effort,
-		Tolerance: effort.ToleranceFor(len(t.indices), true), // labels pin no parameter down to many digits
+		Tolerance: effort.ToleranceFor(len(t.indices), learn.Rough), // labels pin no parameter down to many digits
 	}
 	best, err := learn.Maximize(ctx, config, func(k kernel.Kernel, _ []float64) (e learn.Evaluation, err error) {
 		t.limits.MakeRoom(footprint(len(t.indices), len(t.classes), true))

@@ -24,13 +24,18 @@ func Borrow(rows, cols int) (Matrix, *scratch.Buffer) {
 
 // Pack returns a copy of a.
 func Pack(a *mat.Dense) Matrix {
+	m := New(a.Dims())
+	m.Set(a)
+	return m
+}
+
+// Set sets the top left of m to a.
+func (m Matrix) Set(a *mat.Dense) {
 	rows, cols := a.Dims()
-	m := New(rows, cols)
 	for p, panel := range m {
 		first, count := Span(p, rows)
 		mat.Transpose(View(panel, cols, count), a.View(first, 0, count, cols))
 	}
-	return m
 }
 
 // Unpack sets dst to the top left of m.

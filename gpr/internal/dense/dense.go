@@ -25,7 +25,7 @@ func (Solver) Footprint(p *solve.Problem) (solve.Footprint, error) { return tria
 
 func triangles(p *solve.Problem, count float64) solve.Footprint {
 	n := float64(p.Rows())
-	return solve.Footprint{Solver: name, Bytes: count * 4 * n * n, Advice: "use WithSolver(Sparse(m)) or WithSolver(Iterative())"}
+	return solve.Footprint{Solver: name, Bytes: count * 4 * n * n, Advice: "use WithSolver(Neighbors(0))"}
 }
 
 func (Solver) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, error) {
@@ -57,21 +57,38 @@ func (r *run) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, 
 // Factorize makes f the factor of Ky, with the kernel writing straight into its
 // panels. It does not look at the targets.
 func Factorize(ctx context.Context, f *chol.Factor, p *solve.Problem) error {
-	n := p.Rows()
-	diagonal := make([]float64, n)
-	err := f.Fill(ctx, n, func(row int, view *mat.Dense) {
+	return newFiller(p).factorize(ctx, f)
+}
+
+// A filler factorises a problem's Ky, again and again with no allocation.
+type filler struct {
+	problem  *solve.Problem
+	diagonal []float64
+	fill     func(row int, view *mat.Dense)
+}
+
+func newFiller(p *solve.Problem) *filler {
+	f := &filler{problem: p}
+	f.fill = func(row int, view *mat.Dense) {
 		solve.FillTriangle(row, view, p.Kernel, p.X)
 		end, _ := view.Dims()
 		for i := row; i < end; i++ {
-			diagonal[i] = view.At(i, i-row) + p.NoiseAt(i)
-			view.Set(i, i-row, diagonal[i])
+			f.diagonal[i] = view.At(i, i-row) + p.NoiseAt(i)
+			view.Set(i, i-row, f.diagonal[i])
 		}
-	})
-	if err != nil {
+	}
+	return f
+}
+
+func (f *filler) factorize(ctx context.Context, factor *chol.Factor) error {
+	n := f.problem.Rows()
+	f.diagonal = data.Resize(f.diagonal, n)
+	if err := factor.Fill(ctx, n, f.fill); err != nil {
 		return solve.FromPivot(err)
 	}
-	for i := range n {
-		if err := solve.CheckPivot(i, n, f.At(i, i)*f.At(i, i), diagonal[i]); err != nil {
+	for i, diagonal := range f.diagonal {
+		root := factor.At(i, i)
+		if err := solve.CheckPivot(i, n, root*root, diagonal); err != nil {
 			return err
 		}
 	}

@@ -1,5 +1,16 @@
 package fit
 
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/neighbors"
+	"github.com/krige-go/krige/gpr/internal/solve"
+)
+
 // Hyperparameters that were tuned on some rows understate the error on new ones, and the
 // variance itself is only an estimate. The allowance is a factor on every variance for both.
 
@@ -11,6 +22,8 @@ const (
 	mostShare = 0.55
 	// leastFreedom is where Student's t has no variance left to speak of.
 	leastFreedom = 4
+	// normalPoint is the half width of a normal 95% interval.
+	normalPoint = 1.959964
 )
 
 // allowance returns Akaike's final prediction error, (rows + p)/(rows - p) for p coefficients,
@@ -23,7 +36,7 @@ func allowance(rows int, hyperparameters float64) float64 {
 
 // studentOverNormal is the ratio of the two 97.5% points, by Fisher's series in 1/freedom.
 func studentOverNormal(freedom float64) float64 {
-	const z2 = 1.959964 * 1.959964
+	const z2 = normalPoint * normalPoint
 	return 1 + (z2+1)/(4*freedom) + (5*z2*z2+16*z2+3)/(96*freedom*freedom)
 }
 
@@ -38,4 +51,34 @@ func (e Estimate) Parameters() (count float64) {
 		count++
 	}
 	return count
+}
+
+// calibrated is for an estimate from the likelihood of neighbours. Predictions use more of
+// those, and where the kernel is not quite right, their variances then fall faster or slower
+// than their errors. So the allowance is measured too, by leaving rows out: it holds 95% of
+// them in their intervals. It narrows those no further than the mean squared error allows.
+func (e Estimate) calibrated(ctx context.Context, t model.Task, s neighbors.Solver) (Estimate, error) {
+	const (
+		rows  = 4096 // give the factor to about 5%
+		least = 0.5  // since rows with no noise, or with twins, are easier than new points
+	)
+	h := e.Hyper()
+	h.Jitter = noiseFloor(t.Rows, h)
+	p := t.Problem(h)
+	var residuals []float64
+	err := solve.WithJitter(&p, func() (err error) {
+		residuals, err = s.Residuals(ctx, p, rows)
+		return err
+	})
+	if err != nil {
+		return e, err
+	}
+	for i, residual := range residuals {
+		residuals[i] = math.Abs(residual)
+	}
+	slices.Sort(residuals)
+	sd := max(residuals[len(residuals)*95/100]/normalPoint, min(data.RootMeanSquare(residuals), 1))
+	e.Allowance *= max(sd*sd, least)
+	e.Result = e.Widened(e.Allowance)
+	return e, nil
 }

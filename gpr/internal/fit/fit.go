@@ -6,11 +6,11 @@ import (
 	"context"
 	"math"
 
-	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 )
@@ -27,11 +27,15 @@ type Config struct {
 	Warm  bool
 	From  []learn.Variable
 
+	// Automatic says that no solver was asked for, so that neighbours may stand in for the Spec's.
+	Automatic bool
+	// Guide is nil, or a kernel by which to find neighbours. Fits that share one can be compared.
+	Guide kernel.Kernel
 	// Thorough looks for periods, follows any structure in the residuals, and drops weak
 	// columns. It also tries other starts if the result is hardly better than noise.
 	Thorough bool
-	// Rough stops once the result is good enough to predict with.
-	Rough bool
+	// Precision is that of an exact or a sparse likelihood's optimum.
+	Precision learn.Precision
 	// Widen applies the allowance for uncertain hyperparameters.
 	Widen bool
 }
@@ -40,13 +44,19 @@ type Config struct {
 type Estimate struct {
 	learn.Result
 	Likelihood likelihood.Likelihood // as it was given: Hyper has the learned one
-	Solver     solve.Solver          // with any choices that it made
+	Solver     solve.Solver          // of the last stage, with any choices that it made
 	Allowance  float64               // the factor on the variances in Result
 }
 
 // Hyper returns the learned hyperparameters.
 func (e Estimate) Hyper() model.Hyper {
 	return model.Hyper{Kernel: e.Kernel, Likelihood: e.Likelihood.With(e.Extras)}
+}
+
+// ByNeighbors reports whether the estimate is of their likelihood.
+func (e Estimate) ByNeighbors() bool {
+	_, local := e.Solver.(neighbors.Solver)
+	return local
 }
 
 // Model solves some rows with the estimate.
@@ -60,10 +70,6 @@ func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error)
 }
 
 const (
-	// From manyRows on, one row in sampleShare is learned from first. Its optimum and
-	// curvature leave only a few steps to take on them all.
-	manyRows, sampleShare = 1 << 15, 16
-
 	// A table is wide if it has manyColumns, and under rowsPerColumn for each. On others
 	// the search for the best columns gains nothing, and would double the time.
 	manyColumns, rowsPerColumn = 6, 10
@@ -76,7 +82,20 @@ const (
 // Learn maximises the posterior. With an error, it still returns the best estimate so
 // far, whose Kernel is nil if there is none.
 func Learn(ctx context.Context, c Config) (Estimate, error) {
-	e, err := maximize(ctx, c)
+	all, err := c.Spec.Task(c.Likelihood)
+	if err != nil {
+		return Estimate{}, err
+	}
+	config, err := c.variables(all)
+	if err != nil {
+		return Estimate{}, err
+	}
+	if c.Thorough {
+		config.Residuals = all.Targets[0]
+	}
+	l := learner{Config: c, all: all, config: config, best: Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver, Allowance: 1}}
+	err = l.learn(ctx)
+	e := l.best
 	if c.Widen && e.Kernel != nil {
 		e.Allowance = allowance(c.Spec.Rows.Len(), e.Parameters())
 		e.Result = e.Widened(e.Allowance)
@@ -87,60 +106,6 @@ func Learn(ctx context.Context, c Config) (Estimate, error) {
 func isWide(r data.Rows) bool {
 	columns := len(data.Varying(r.X))
 	return columns >= manyColumns && r.Len() < rowsPerColumn*columns
-}
-
-// maximize runs learn.Maximize in stages.
-func maximize(ctx context.Context, c Config) (Estimate, error) {
-	all, err := c.Spec.Task(c.Likelihood)
-	if err != nil {
-		return Estimate{}, err
-	}
-	config, err := c.variables(all)
-	if err != nil {
-		return Estimate{}, err
-	}
-	stages := []model.Task{all}
-	if all.Rows.Len() >= manyRows {
-		if err := admit(all, c.Likelihood, config); err != nil {
-			return Estimate{}, err
-		}
-		sample, err := c.Spec.Subset(c.Spec.Rows.Sample(sampleShare)).Task(c.Likelihood)
-		if err != nil {
-			return Estimate{}, err
-		}
-		stages = []model.Task{sample, all}
-	}
-	if c.Thorough {
-		config.Residuals = all.Targets[0]
-		config.Poor = noBetterThanNoise(stages[0])
-	}
-
-	best := Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver, Allowance: 1}
-	planned := len(stages)
-	for i := 0; i < len(stages); i++ {
-		task := stages[i]
-		run := solve.Train(best.Solver)
-		task.Solver = run
-		config.Tolerance = c.Effort.ToleranceFor(task.Rows.Len(), c.Rough)
-		if c.Thorough && i == 0 {
-			config.LeftOut = leftOut(ctx, task, c.Likelihood)
-		}
-		found, err := learn.Maximize(ctx, config, objective(ctx, task, c.Likelihood))
-		next, frozen := run.End()
-		if found.Kernel != nil {
-			found.Evaluations += best.Evaluations
-			best.Result = found
-			best.Solver = next
-		}
-		if err != nil {
-			return best, err
-		}
-		if frozen && i == planned-1 { // the solver renews its choices for the learned kernel
-			stages = append(stages, all)
-		}
-		config = resumed(config, found, float64(all.Rows.Len())/float64(task.Rows.Len()))
-	}
-	return best, nil
 }
 
 // variables returns the part of a learn.Config that says what there is to learn.
@@ -159,31 +124,6 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 		config.MaxVariance = mostWarpedVariance / variance
 	}
 	return config, nil
-}
-
-// resumed returns a configuration that goes on from a result, on growth times as many rows.
-func resumed(c learn.Config, from learn.Result, growth float64) learn.Config {
-	c.Given = learn.Starts
-	c.Warm = true
-	c.From = from.Variables
-	c.Curvature = from.Curvature.Times(growth)
-	c.Poor = nil
-	c.LeftOut = nil
-	c.Restarts = 0
-	return c
-}
-
-// admit lets a solver that refuses all the rows do so before any time is spent on a sample.
-func admit(t model.Task, l likelihood.Likelihood, c learn.Config) error {
-	k, extras, err := learn.First(c)
-	if err != nil {
-		return err
-	}
-	p := t.Problem(model.Hyper{Kernel: k, Likelihood: l.With(extras)})
-	if err := solve.Admit(solve.Train(t.Solver), &p); !check.Numerical(err) {
-		return err
-	}
-	return nil
 }
 
 // noBetterThanNoise returns a test of whether a log likelihood is within chance of

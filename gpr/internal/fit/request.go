@@ -10,6 +10,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -75,8 +76,9 @@ func (r *Request) Likelihood(w likelihood.Warp) likelihood.Likelihood {
 // Learn learns what the options ask for, from some of the rows. With an error, it
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
-	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Thorough: true, Widen: r.MayWiden}
+	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Surrogate {
+		c.Automatic = false
 		c.Thorough = false
 		c.Widen = false
 	}
@@ -97,6 +99,26 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 	c.From = learn.Widen(earlier, 1/r.Options.WarmAllowance)
 	c.Warm = true
 	return Learn(ctx, c)
+}
+
+// Finish solves all the rows with an estimate. It returns that with its final allowance.
+func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Model, error) {
+	t, err := r.Distinct.Task(e.Likelihood)
+	if err != nil {
+		return e, nil, err
+	}
+	if s, local := e.Solver.(neighbors.Solver); local && r.MayWiden {
+		if e, err = e.calibrated(ctx, t, s); err != nil {
+			return e, nil, err
+		}
+	}
+	if r.Options.Solver == nil && !r.Options.Surrogate {
+		p := t.Problem(e.Hyper())
+		p.X = r.All.Rows.X
+		e.Solver = defaultSolver(&p)
+	}
+	m, err := e.Model(ctx, r.All)
+	return e, m, err
 }
 
 // variablesOf returns those of an earlier model, in the units of c's data.

@@ -5,77 +5,29 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
-	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/dense"
+	"github.com/krige-go/krige/gpr/internal/nearest"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/kernel"
-	"github.com/krige-go/krige/mat"
 )
 
 // neighbours is how many points each is conditioned on: with itself, whole panels.
 // On smooth data in eight columns, each doubling about halves the steps.
 const neighbours = 255
 
-// A pattern lists, for each point in a shuffled order, the earlier points that
-// are most correlated with it, and last the point itself.
+// A pattern lists, for each point in an order, the earlier points that are nearest to
+// it, and last the point itself.
 type pattern [][]int32
 
 func newPattern(ctx context.Context, p *solve.Problem) (pattern, error) {
-	n := p.Rows()
-	order := rand.New(rand.NewPCG(1, 1)).Perm(n)
-	x := data.Gather(p.X, order)
-	scale := kernel.Diagonal(nil, p.Kernel, x)
-	for i, v := range scale {
-		scale[i] = 1 / math.Sqrt(v+p.NoiseAt(order[i]))
+	blocks, err := nearest.Blocks(ctx, nearest.NewMetric(p.Kernel, p.X).PlaceAll(p.X), 1, neighbours, p.Workers)
+	rows := make(pattern, len(blocks))
+	for i, b := range blocks {
+		rows[i] = b.Rows
 	}
-	type candidate struct {
-		score float64
-		point int
-	}
-	best := func(c []candidate) []candidate {
-		slices.SortFunc(c, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), a.point-b.point) })
-		return c[:min(len(c), neighbours)]
-	}
-	rows := make(pattern, n)
-	workers := par.Workers(p.Workers, solve.KernelFlops*float64(n)*float64(n))
-	err := par.For(ctx, workers, panel.Count(n), func(task int) {
-		first, count := panel.Span(task, n)
-		var found [width][]candidate
-		var least panel.Lanes // that could still be among the best
-		block := mat.New(side, width)
-		for j := 0; j < first+count; j += side {
-			size := min(side, first+count-j)
-			kernel.Matrix(block.View(0, 0, size, count), p.Kernel, data.Slice(x, j, size), data.Slice(x, first, count))
-			for i := j; i < j+size; i++ {
-				for r, v := range block.Row(i - j)[:count] {
-					score := math.Abs(v) * scale[i]
-					if !(score > least[r] && i < first+r) {
-						continue
-					}
-					found[r] = append(found[r], candidate{score, i})
-					if len(found[r]) == 2*neighbours {
-						found[r] = best(found[r])
-						least[r] = found[r][neighbours-1].score
-					}
-				}
-			}
-		}
-		for r := range count {
-			row := make([]int32, 0, neighbours+1)
-			for _, c := range best(found[r]) {
-				row = append(row, int32(order[c.point]))
-			}
-			rows[first+r] = append(row, int32(order[first+r]))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return rows, nil
+	return rows, err
 }
 
 // A preconditioner is Vecchia's approximation P of Ky. Its inverse is GᵀG, where
@@ -92,14 +44,15 @@ func newPreconditioner(ctx context.Context, p *solve.Problem, shape pattern) (*p
 	errs := make([]error, (n+taskRows-1)/taskRows)
 	workers := par.Workers(p.Workers, solve.KernelFlops*float64(n)*float64(neighbours*neighbours))
 	err := par.For(ctx, workers, len(errs), func(task int) {
-		local := dense.NewLocal(p, neighbours+1)
+		local := dense.NewLocal()
+		defer local.Release()
 		for i := task * taskRows; i < min((task+1)*taskRows, n); i++ {
-			if errs[task] = local.Factorize(ctx, shape[i]); errs[task] != nil {
+			if errs[task] = local.Factorize(ctx, p, shape[i]); errs[task] != nil {
 				return
 			}
 			row := make([]float64, len(shape[i]))
 			row[len(row)-1] = 1
-			g.rows[i] = local.Factor.BackwardVec(row, row)
+			g.rows[i] = local.Factor().BackwardVec(row, row)
 		}
 	})
 	return g, cmp.Or(err, cmp.Or(errs...))

@@ -180,7 +180,7 @@ func (o *optimizer) optimize(ctx context.Context, start []float64, patient bool)
 	settings := lbfgs.Settings{
 		Tolerance:   o.Tolerance,
 		MaxStep:     longestStep,
-		Evaluations: baseBudget + variableBudget*len(start),
+		Evaluations: cmp.Or(o.Budget, baseBudget+variableBudget*len(start)),
 		Memory:      o.Curvature,
 		Low:         make([]float64, len(start)),
 		High:        make([]float64, len(start)),

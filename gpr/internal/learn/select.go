@@ -69,7 +69,7 @@ func (o *optimizer) selectColumns(ctx context.Context) error {
 		return nil
 	}
 	full, tolerance := o.best.posterior, o.Tolerance
-	o.Tolerance = max(tolerance, roughTolerance)
+	o.Tolerance = max(tolerance, float64(Rough))
 	err := o.halveColumns(ctx)
 	for before := full; err == nil && o.best.posterior != before; {
 		err = o.trimColumns(ctx)

@@ -44,6 +44,8 @@ type Config struct {
 	Poor func(logLikelihood float64) bool
 	// Tolerance is a gain in the log posterior that is too small to pursue.
 	Tolerance float64
+	// Budget is 0, or the most evaluations that one start may take.
+	Budget int
 
 	Effort
 }
@@ -56,27 +58,29 @@ type Effort struct {
 	Progress          func(k kernel.Kernel, logLikelihood float64)
 }
 
-// These are gains in the log posterior that are too small to pursue.
+// A Precision is a gain in the log posterior that is too small to pursue.
+type Precision float64
+
 const (
-	// fineTolerance leaves each hyperparameter within a twentieth of its standard error.
-	fineTolerance = 1e-3
-	// roughTolerance is good enough to rank models by, and to predict with.
-	roughTolerance = 0.05
-	// rowTolerance, for each row, stays above the rounding of a long sum.
-	rowTolerance = 1e-6
-	// exactTolerance, for each row, is to compare with other libraries.
-	exactTolerance = 1e-9
+	// Fine, which the zero value stands for, leaves each hyperparameter within a twentieth of
+	// its standard error.
+	Fine Precision = 1e-3
+	// Rough is good enough to rank models by, and to predict with.
+	Rough Precision = 0.05
+	// Coarse is for a likelihood whose own error is far larger.
+	Coarse Precision = 0.5
 )
 
 // ToleranceFor returns a Config's Tolerance for so many rows.
-func (e Effort) ToleranceFor(rows int, rough bool) float64 {
-	switch {
-	case e.MaximumLikelihood:
-		return exactTolerance * float64(rows)
-	case rough:
-		return max(rowTolerance*float64(rows), roughTolerance)
+func (e Effort) ToleranceFor(rows int, p Precision) float64 {
+	const (
+		perRow      = 1e-6 // stays above the rounding of a long sum
+		exactPerRow = 1e-9 // is to compare with other libraries
+	)
+	if e.MaximumLikelihood {
+		return exactPerRow * float64(rows)
 	}
-	return max(rowTolerance*float64(rows), fineTolerance)
+	return max(perRow*float64(rows), float64(cmp.Or(p, Fine)))
 }
 
 // A Belief says what a value that is given means for its prior. A fit that follows

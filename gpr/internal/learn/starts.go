@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/spectrum"
@@ -47,13 +48,40 @@ func (o *optimizer) shortStart(v Variable) float64 {
 	)
 	switch v.role.kind {
 	case anatomy.Length:
-		rows, _ := o.X.Dims()
-		logGap := -math.Log(float64(rows)) / float64(max(len(o.varying), 1))
-		return defaultStart(v) + min(math.Log(longest), math.Log(spanned)+logGap)
+		return defaultStart(v) + math.Log(min(longest, spanned/o.rowsAcross()))
 	case noiseKind:
 		return math.Log(noise)
 	}
 	return defaultStart(v)
+}
+
+// detailStart is for a term that is new in a warm start. It takes over most of the noise,
+// at a short length.
+func (o *optimizer) detailStart(v Variable) float64 {
+	noise := slices.IndexFunc(o.variables, func(v Variable) bool { return v.role.kind == noiseKind })
+	switch {
+	case v.role.kind == noiseKind:
+		return v.Start - quieter
+	case v.given:
+		return v.Start
+	case v.role.kind == anatomy.Variance && noise >= 0:
+		return max(o.variables[noise].Start, o.shortStart(o.variables[noise]))
+	}
+	return o.shortStart(v)
+}
+
+func (v Variable) isNewLength() bool { return v.role.kind == anatomy.Length && !v.given }
+
+// rowsAcross returns how many rows a line across the columns would pass, were they on a grid.
+func (o *optimizer) rowsAcross() float64 {
+	rows, _ := o.X.Dims()
+	return math.Pow(float64(rows), 1/float64(max(len(o.varying), 1)))
+}
+
+// mayHideDetail reports whether the rows could show a length far under the default.
+func (o *optimizer) mayHideDetail() bool {
+	const dense = 32 // rows across
+	return len(o.varying) == 1 || o.rowsAcross() >= dense
 }
 
 // restartSpread is the sd of a random start's coordinates.
@@ -71,8 +99,11 @@ func (o *optimizer) starts() iter.Seq2[[]float64, bool] {
 		if more && (!o.Warm || o.poor()) {
 			more = yield(o.start(0, defaultStart), o.poor())
 		}
-		if more && (!o.Warm && len(o.varying) == 1 || o.poor()) {
+		if more && (!o.Warm && o.mayHideDetail() || o.poor()) {
 			more = yield(o.start(0, o.shortStart), false)
+		}
+		if more && o.Warm && len(o.varying) > 1 && o.mayHideDetail() && slices.ContainsFunc(o.variables, Variable.isNewLength) {
+			more = yield(o.start(0, o.detailStart), false)
 		}
 		for choice := periods; more && choice < 2*periods && o.poor(); choice++ {
 			more = yield(o.start(choice, defaultStart), true)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -64,8 +63,6 @@ func borrowAt(point []float64) *workspace {
 	return w
 }
 
-func resize(s []float64, n int) []float64 { return slices.Grow(s[:0], n)[:n] }
-
 // A visitor gets the latent prediction at row i, and the trend's part of its
 // covariance: see data.GLS.Variance.
 type visitor func(i int, z likelihood.Latent, whitened []float64)
@@ -78,8 +75,8 @@ func (f *Function) latents(w *workspace, q solve.Query, visit visitor) error {
 		return nil
 	}
 	targets := len(f.gls.Mix)
-	w.means = resize(w.means, rows*targets)
-	w.basis = resize(w.basis, f.trend.Terms)
+	w.means = data.Resize(w.means, rows*targets)
+	w.basis = data.Resize(w.basis, f.trend.Terms)
 	q.Means = w.means
 	if err := f.process.Predict(context.Background(), q); err != nil {
 		return err
@@ -104,7 +101,7 @@ func (f *Function) observe(w *workspace, x *mat.Dense, withVariances bool, visit
 	q := f.query(x)
 	if withVariances {
 		rows, _ := x.Dims()
-		w.variances = resize(w.variances, rows)
+		w.variances = data.Resize(w.variances, rows)
 		q.Variances = w.variances
 	}
 	var failure error
@@ -241,7 +238,7 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 		return p, nil, nil, err
 	}
 	q := f.query(&w.x)
-	w.variances = resize(w.variances, 1)
+	w.variances = data.Resize(w.variances, 1)
 	q.Variances = w.variances
 	var z likelihood.Latent
 	var leverage []float64 // becomes β's covariance, times what the data leaves of the basis

@@ -9,6 +9,7 @@ import (
 
 	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
@@ -24,27 +25,25 @@ func (m *Model) SamplePath(source rand.Source) (Path, error) {
 	if source == nil {
 		return nil, errNoSource
 	}
-	expander, err := solve.Expand(m.Posterior, "SampleFunc")
+	f, rng := m.Function, rand.New(source)
+	prior, err := m.priorPath(rng, f.anchors)
 	if err != nil {
 		return nil, err
 	}
-	e, f, rng := expander.Expansion(), m.Function, rand.New(source)
-	prior, err := m.priorPath(rng, e.Centers)
+	gaps, err := m.drawGaps(rng, prior)
 	if err != nil {
 		return nil, err
 	}
-	correction, err := m.correction(rng, expander, prior)
-	if err != nil {
-		return nil, err
-	}
-	mix := make([]float64, len(e.Weights)) // becomes the model's, for a draw of β
+	mix := make([]float64, len(f.gls.Mix)) // becomes the model's, for a draw of β
 	for t := range mix[1:] {
 		mix[1+t] = rng.NormFloat64()
 	}
 	f.gls.Color(mix[1:])
 	simd.AddScaled(mix, f.gls.Mix, 1)
-	e.Weights = [][]float64{solve.Mix(e.Weights, mix)}
-	simd.AddScaled(e.Weights[0], correction, 1)
+	corrected, err := m.correctedMean(mix, gaps)
+	if err != nil {
+		return nil, err
+	}
 
 	return func(x []float64) (float64, error) {
 		w := borrowAt(x)
@@ -56,50 +55,71 @@ func (m *Model) SamplePath(source rand.Source) (Path, error) {
 		if err != nil {
 			return 0, err
 		}
-		w.means = resize(w.means, 1)
-		w.basis = resize(w.basis, f.trend.Terms)
-		e.MeansAt(w.means, &w.x).Release()
+		w.means = data.Resize(w.means, 1)
+		w.basis = data.Resize(w.basis, f.trend.Terms)
+		if err := corrected.Predict(context.Background(), solve.Query{X: &w.x, Means: w.means}); err != nil {
+			return 0, err
+		}
 		known, basis := f.trend.At(w.basis, w.point)
 		return f.expected(w.point, known+(value+w.means[0]-simd.Dot(mix[1:], basis)))
 	}, nil
 }
 
-// correction returns weights on the centres that give a draw of the prior the
-// posterior's covariance, by Matheron's rule.
-func (m *Model) correction(rng *rand.Rand, expander solve.Expander, prior Path) ([]float64, error) {
-	ctx, centers := context.Background(), expander.Expansion().Centers
-	n, _ := centers.Dims()
+// drawGaps returns what the data would show at the anchors, less a draw of the prior there.
+// Adding their interpolant gives that draw the posterior's covariance, by Matheron's rule.
+func (m *Model) drawGaps(rng *rand.Rand, prior Path) ([]float64, error) {
+	anchors := m.Function.anchors
+	n, _ := anchors.Dims()
 	gaps := make([]float64, n)
 	for i := range gaps {
-		value, err := prior(centers.Row(i))
+		value, err := prior(anchors.Row(i))
 		if err != nil {
 			return nil, err
 		}
 		gaps[i] = -value
 	}
-	if solve.InducingPoints(m.Posterior) == nil { // the centres are the rows: -Ky⁻¹(prior + noise)
+	if solve.InducingPoints(m.Posterior) == nil { // the anchors are the rows, which show their noise
 		p := m.Problem(m.Hyper)
 		for i := range gaps {
 			gaps[i] += math.Sqrt(p.NoiseAt(i)) * rng.NormFloat64()
 		}
-		return gaps, expander.Reduce(ctx, mat.Column(gaps))
+		return gaps, nil
 	}
-
-	// The data acts through inducing points: draw there, and interpolate.
 	left := mat.New(n, n)
-	if err := m.Posterior.Predict(ctx, solve.Query{X: centers, Covariance: left}); err != nil {
+	if err := m.Posterior.Predict(context.Background(), solve.Query{X: anchors, Covariance: left}); err != nil {
 		return nil, err
 	}
-	draw, err := gaussian{m.Kernel, centers, left, m.Limits.Workers}.draw(rng, 1)
+	draw, err := gaussian{m.Kernel, anchors, left, m.Limits.Workers}.draw(rng, 1)
 	if err != nil {
 		return nil, err
 	}
 	simd.AddScaled(gaps, draw.Row(0), 1)
-	interpolant, err := denseExpander(solve.Problem{X: centers, Targets: [][]float64{gaps}, Kernel: m.Kernel, Limits: m.Limits})
-	if err != nil {
+	return gaps, nil
+}
+
+// correctedMean predicts the mean of a mix of the targets, plus the interpolant of some gaps.
+func (m *Model) correctedMean(mix, gaps []float64) (solve.Predictor, error) {
+	ctx := context.Background()
+	expander, expands := m.Posterior.(solve.Expander)
+	if !expands {
+		p := m.Problem(m.Hyper)
+		simd.AddScaled(gaps, solve.Mix(p.Targets, mix), 1)
+		p.Targets = [][]float64{gaps}
+		return solve.Condition(ctx, m.Solver, &p)
+	}
+	e := expander.Expansion()
+	if solve.InducingPoints(m.Posterior) != nil { // where the gaps have no noise
+		interpolant, err := denseExpander(solve.Problem{X: e.Centers, Targets: [][]float64{gaps}, Kernel: m.Kernel, Limits: m.Limits})
+		if err != nil {
+			return nil, err
+		}
+		gaps = interpolant.Expansion().Weights[0]
+	} else if err := expander.Reduce(ctx, mat.Column(gaps)); err != nil {
 		return nil, err
 	}
-	return interpolant.Expansion().Weights[0], nil
+	simd.AddScaled(gaps, solve.Mix(e.Weights, mix), 1)
+	e.Weights = [][]float64{gaps}
+	return e, nil
 }
 
 func (m *Model) priorPath(rng *rand.Rand, centers *mat.Dense) (Path, error) {

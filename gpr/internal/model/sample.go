@@ -26,14 +26,17 @@ func (f *Function) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Den
 	if err := f.check(x); err != nil {
 		return nil, err
 	}
-	if err := checkSample(f.limits, source, x, count); err != nil {
+	rows, _ := x.Dims()
+	_, inSequence := f.process.(solve.Sampler)
+	inSequence = inSequence && rows > jointPoints
+	if err := checkSample(f.limits, source, rows, count, inSequence); err != nil {
 		return nil, err
 	}
-	z, c, err := f.joint(x)
-	if err != nil {
-		return nil, err
+	deviations := f.drawJointly
+	if inSequence {
+		deviations = f.drawInSequence
 	}
-	draws, err := gaussian{f.kernel, x, c, f.limits.Workers}.draw(rand.New(source), count)
+	z, draws, err := deviations(rand.New(source), x, count)
 	if err != nil {
 		return nil, err
 	}
@@ -48,13 +51,53 @@ func (f *Function) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Den
 	return draws, nil
 }
 
+// jointPoints have a covariance that costs a solve.Sampler little more than their draws.
+const jointPoints = 1024
+
+// drawJointly returns the latent prediction at each row of x, and draws of the deviation from it.
+func (f *Function) drawJointly(rng *rand.Rand, x *mat.Dense, count int) ([]likelihood.Latent, *mat.Dense, error) {
+	z, c, err := f.joint(x)
+	if err != nil {
+		return nil, nil, err
+	}
+	draws, err := gaussian{f.kernel, x, c, f.limits.Workers}.draw(rng, count)
+	return z, draws, err
+}
+
+// drawInSequence is drawJointly for a solve.Sampler.
+func (f *Function) drawInSequence(rng *rand.Rand, x *mat.Dense, count int) ([]likelihood.Latent, *mat.Dense, error) {
+	rows, _ := x.Dims()
+	q := f.query(x)
+	draws := normals(rng, rows, count)
+	if err := f.process.(solve.Sampler).Color(context.Background(), q, draws); err != nil {
+		return nil, nil, err
+	}
+	z, errorsOfTrend := make([]likelihood.Latent, rows), normals(rng, f.trend.Size(), count)
+	q.Variances = make([]float64, rows)
+	err := f.latents(new(workspace), q, func(i int, at likelihood.Latent, whitened []float64) {
+		z[i] = at
+		for t, v := range whitened {
+			simd.AddScaled(draws.Row(i), errorsOfTrend.Row(t), v)
+		}
+	})
+	return z, mat.Transpose(nil, draws), err
+}
+
+func normals(rng *rand.Rand, rows, columns int) *mat.Dense {
+	values := make([]float64, rows*columns)
+	for i := range values {
+		values[i] = rng.NormFloat64()
+	}
+	return mat.FromSlice(rows, columns, values)
+}
+
 // SamplePrior is Sample for a process of mean zero that has seen no data.
 func SamplePrior(limits check.Limits, source rand.Source, k kernel.Kernel, x *mat.Dense, count int) (*mat.Dense, error) {
 	if err := check.Filled("x", x); err != nil {
 		return nil, err
 	}
-	_, columns := x.Dims()
-	if err := cmp.Or(kernel.Validate(k, columns), checkSample(limits, source, x, count)); err != nil {
+	rows, columns := x.Dims()
+	if err := cmp.Or(kernel.Validate(k, columns), checkSample(limits, source, rows, count, false)); err != nil {
 		return nil, err
 	}
 	draws, err := gaussian{kernel: k, x: x, workers: limits.Workers}.draw(rand.New(source), count)
@@ -65,18 +108,21 @@ func SamplePrior(limits check.Limits, source rand.Source, k kernel.Kernel, x *ma
 	return draws, nil
 }
 
-func checkSample(limits check.Limits, source rand.Source, x *mat.Dense, count int) error {
+func checkSample(limits check.Limits, source rand.Source, rows, count int, inSequence bool) error {
 	if source == nil {
 		return errNoSource
 	}
 	if count < 0 {
 		return fmt.Errorf("the number of samples is %d", count)
 	}
-	rows, _ := x.Dims()
+	const sequenceNumbers = 32 // for each point: its place, block, prediction and key
 	r := float64(max(rows, 1))
-	squares := 3 * r * r            // the covariance, its factor and the root
+	work := 3 * r * r // the covariance, its factor and the root
+	if inSequence {
+		work = sequenceNumbers * r
+	}
 	draws := 2 * r * float64(count) // and the normal numbers behind them
-	return claim(limits, 8*(squares+draws), "%d samples at %d points", count, rows)
+	return claim(limits, 8*(work+draws), "%d samples at %d points", count, rows)
 }
 
 // expected returns E[y|f], which is what a prediction's Variance is of.
@@ -103,11 +149,7 @@ func (g gaussian) draw(rng *rand.Rand, count int) (*mat.Dense, error) {
 		return nil, err
 	}
 	_, rank := root.Dims()
-	normals := make([]float64, count*rank)
-	for i := range normals {
-		normals[i] = rng.NormFloat64()
-	}
-	return mat.Workers(g.workers).MulT(nil, mat.FromSlice(count, rank, normals), root), nil
+	return mat.Workers(g.workers).MulT(nil, normals(rng, count, rank), root), nil
 }
 
 // root returns L with L·Lᵀ for the covariance. A plain Cholesky that succeeds is

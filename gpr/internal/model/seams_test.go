@@ -146,6 +146,7 @@ func TestASolverWithNoOptionalAbilityFallsBackOrSaysSo(t *testing.T) {
 		return m, slices.Concat(
 			must(weights, err)[:1], must(m.Function.Mean(nil, points)), must(m.Function.Sample(rand.NewPCG(1, 1), points, 1)).Row(0),
 			[]float64{must(must(model.NewWindow(m, 9)).Function().PredictAt([]float64{0.5})).Mean},
+			[]float64{must(must(m.SamplePath(rand.NewPCG(1, 1)))([]float64{0.5}))},
 		)
 	}
 	m, got := answers(bare{dense.Solver{}})
@@ -153,10 +154,9 @@ func TestASolverWithNoOptionalAbilityFallsBackOrSaysSo(t *testing.T) {
 	for i := range want {
 		near(t, "an answer", got[i], want[i], 1e-6*math.Abs(want[i]))
 	}
-	_, errPath := m.SamplePath(rand.NewPCG(1, 1))
 	_, errSummary := m.Summarize()
 	_, errMeans := m.Means()
-	for _, err := range []error{errPath, errSummary, errMeans, m.LeaveOneOut(background, nil)} {
+	for _, err := range []error{errSummary, errMeans, m.LeaveOneOut(background, nil)} {
 		if !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("got error %v", err)
 		}

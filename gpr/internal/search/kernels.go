@@ -9,6 +9,9 @@ import (
 
 // warpColumns tries the leader with a monotone warp of each column.
 func (s *search) warpColumns(ctx context.Context) {
+	if s.isLongSeries() {
+		return
+	}
 	lead := s.leader()
 	f := lead.form
 	f.warpedColumns = true
@@ -41,6 +44,7 @@ func (s *search) sums(ctx context.Context) {
 		lead := s.leader()
 		f := lead.form
 		f.name += " + " + name
+		f.additions++
 		f.kernel = kernel.Sum(slices.Insert(terms, 0, s.plainKernel(f))...)
 		s.try(ctx, f, lead)
 	}
@@ -48,6 +52,8 @@ func (s *search) sums(ctx context.Context) {
 	for _, c := range s.columns {
 		effects = append(effects, kernel.Columns(kernel.Matern52(), c))
 	}
-	add("additive", effects...)
+	if !s.byNeighbors() { // which could not see the far rows that share a column's value
+		add("additive", effects...)
+	}
 	add("detail", kernel.Matern32())
 }

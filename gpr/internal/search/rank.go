@@ -19,10 +19,11 @@ type Candidate struct {
 	LeaveOneOut likelihood.Scores
 	Merit       float64
 
-	form form
+	form    form
+	scanned bool // for a warp of y
 	// These are of each row, when it is left out.
 	squaredMisses, surprises []float64
-	worse                    bool // than Fit's model in either, beyond chance
+	worse                    bool // in either, beyond chance
 }
 
 // enter judges a candidate and lists it. It reports false if it cannot be judged.
@@ -76,7 +77,12 @@ func (s *search) compare(c, first *Candidate) {
 	inDensity := rows * (ours.LogDensity - theirs.LogDensity)
 	inError := rows * math.Log(theirs.RMSE/ours.RMSE)
 	c.Merit = (inPosterior+inDensity+inError)/3 - s.cost(c) + s.cost(first)
-	c.worse = exceeds(c.squaredMisses, first.squaredMisses) || exceeds(c.surprises, first.surprises) || ours.RMSE > worseRMSE*theirs.RMSE
+	c.worse = c.isWorseThan(first) || s.byNeighbors() && c.isWorseThan(s.leader())
+}
+
+func (c *Candidate) isWorseThan(other *Candidate) bool {
+	isClear := exceeds(c.squaredMisses, other.squaredMisses) || exceeds(c.surprises, other.surprises)
+	return isClear || c.LeaveOneOut.RMSE > worseRMSE*other.LeaveOneOut.RMSE
 }
 
 // exceeds reports whether the mean of a is above that of b beyond chance, by a paired t-test.
@@ -99,12 +105,36 @@ func (s *search) inflation(c *Candidate) float64 {
 	return rows / max(rows-c.Parameters()-1, 1)
 }
 
-func (s *search) cost(c *Candidate) float64 { return c.Parameters() * s.inflation(c) }
+func (s *search) cost(c *Candidate) float64 {
+	cost := c.Parameters() * s.inflation(c)
+	if s.byNeighbors() {
+		cost += partCost * float64(s.judged.Rows.Len()*c.form.parts())
+	}
+	return cost
+}
+
+// parts counts the additions and the warps.
+func (f form) parts() int {
+	parts := f.additions
+	if f.warpedColumns {
+		parts++
+	}
+	if !f.warp.Identity() {
+		parts++
+	}
+	return parts
+}
 
 func byMerit(a, b *Candidate) int { return cmp.Compare(b.Merit, a.Merit) }
 
-// leader returns the candidate to build on.
-func (s *search) leader() *Candidate { return slices.MinFunc(s.candidates, byMerit) }
+// leader returns the candidate to build on. With few rows, one that is worse may yet lead to
+// one that is better.
+func (s *search) leader() *Candidate {
+	if s.byNeighbors() {
+		return s.choice()
+	}
+	return slices.MinFunc(s.candidates, byMerit)
+}
 
 // choice returns the best candidate that is clearly better than Fit's model, and not
 // clearly worse in either leave-one-out score; or else Fit's model.

@@ -28,9 +28,10 @@ type Result struct {
 type search struct {
 	*fit.Request
 	effort      learn.Effort
-	judged      model.Spec   // the distinct rows, or a sample of them
-	columns     []int        // those that vary
-	candidates  []*Candidate // Fit's model first
+	judged      model.Spec    // the distinct rows, or a sample of them
+	guide       kernel.Kernel // by which all candidates find their neighbours, if they do
+	columns     []int         // those that vary
+	candidates  []*Candidate  // Fit's model first
 	evaluations int
 }
 
@@ -46,14 +47,14 @@ func Run(ctx context.Context, r *fit.Request) (Result, error) {
 	if err == nil && s.begin(ctx, first) {
 		s.explore(ctx)
 		if choice := s.choice(); choice != s.candidates[0] {
-			best = choice.Estimate
+			best = s.settle(ctx, choice)
 		}
 	}
 	best.Evaluations = s.evaluations
-	result := Result{Estimate: best, Ranking: s.ranking(), Interrupted: ctx.Err() != nil}
+	result := Result{Ranking: s.ranking(), Interrupted: ctx.Err() != nil}
 	last, stop := lastSolve(ctx)
 	defer stop()
-	result.Model, err = best.Model(last, r.All)
+	result.Estimate, result.Model, err = r.Finish(last, best)
 	return result, err
 }
 
@@ -83,32 +84,55 @@ func (s *search) isSeries() bool { return len(s.columns) == 1 }
 
 func (s *search) isLongSeries() bool { return s.isSeries() && s.Distinct.Rows.Len() > longSeries }
 
-// begin enters Fit's model, and reports whether it can be judged.
+// begin chooses the rows to judge on, and enters Fit's model. It reports whether that can be judged.
 func (s *search) begin(ctx context.Context, first fit.Estimate) bool {
+	var err error
 	rows := s.Distinct.Rows
-	if s.isLongSeries() {
+	switch {
+	case s.isLongSeries():
 		s.judged = s.Distinct.Subset(rows.Sample(min(rows.Len()/sampleRows, thinnestSample)))
-	}
-	if s.judged.Rows.Len() < rows.Len() {
-		var err error
-		first, err = s.Learn(ctx, s.judged, s.effort)
-		s.evaluations += first.Evaluations
-		if err != nil {
-			return false
+		if s.judged.Rows.Len() < rows.Len() {
+			first, err = s.Learn(ctx, s.judged, s.effort)
+			s.evaluations += first.Evaluations
+		}
+	case first.ByNeighbors():
+		s.judged, err = fit.Sample(ctx, s.Distinct, first.Kernel, judgedRows, scatteredRows)
+		if err == nil {
+			s.guide = first.Kernel
+			first, err = s.learn(ctx, s.judged, form{kernel: first.Kernel, warp: first.Likelihood.Warp()}, &first)
 		}
 	}
-	return s.enter(ctx, &Candidate{Estimate: first, form: form{name: "Fit's model"}})
+	return err == nil && s.enter(ctx, &Candidate{Estimate: first, form: form{name: "Fit's model"}})
+}
+
+// byNeighbors reports whether the candidates are learned and judged by theirs.
+func (s *search) byNeighbors() bool { return s.guide != nil }
+
+// settle learns the chosen candidate again with neighbours of its own, on more rows, if
+// there is time.
+func (s *search) settle(ctx context.Context, c *Candidate) fit.Estimate {
+	if !s.byNeighbors() {
+		return c.Estimate
+	}
+	s.guide = nil
+	settled, err := s.learn(ctx, s.Distinct, c.form, &c.Estimate)
+	if err != nil {
+		return c.Estimate
+	}
+	return settled
 }
 
 func (s *search) explore(ctx context.Context) {
 	if len(s.columns) == 0 || slices.Min(s.All.Rows.Y) == slices.Max(s.All.Rows.Y) {
 		return
 	}
-	s.warpTarget(ctx)
-	if !s.isLongSeries() {
-		s.warpColumns(ctx)
+	steps := []func(context.Context){s.warpTarget, s.warpColumns, s.families}
+	if s.byNeighbors() { // among dense rows the smoothness matters most, and a warp would only make up for it
+		steps = []func(context.Context){s.families, s.warpTarget, s.warpColumns}
 	}
-	s.families(ctx)
+	for _, step := range steps {
+		step(ctx)
+	}
 	if s.isSeries() {
 		s.series(ctx)
 	} else {
@@ -121,23 +145,28 @@ func (s *search) explore(ctx context.Context) {
 type form struct {
 	name          string
 	kernel        kernel.Kernel // nil for that of Fit's model
+	additions     int           // to that kernel, of one term or several
 	warpedColumns bool
 	warp          likelihood.Warp // of y
 }
 
 // plainKernel returns a form's kernel, without any warp of the columns.
-func (s *search) plainKernel(f form) kernel.Kernel { return cmp.Or(f.kernel, s.candidates[0].Kernel) }
-
-// try learns a form and enters it. It starts from the values in its kernel, and from
-// an earlier candidate, if that is not nil. It returns nil if the solver cannot take
-// the kernel, or the context has ended.
-func (s *search) try(ctx context.Context, f form, from *Candidate) *Candidate {
-	if ctx.Err() != nil {
-		return nil
+func (s *search) plainKernel(f form) kernel.Kernel {
+	if f.kernel != nil {
+		return f.kernel
 	}
+	return s.candidates[0].Kernel
+}
+
+// learn starts from the values in a form's kernel, and from an earlier estimate, if that
+// is not nil.
+func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Estimate) (fit.Estimate, error) {
 	config := fit.Config{
-		Spec: s.judged, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.warp), Effort: s.effort, Warm: true, Widen: s.MayWiden,
-		Rough: !s.isSeries(), // a forecast is sensitive to where a trend stops on its flat ridge
+		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.warp), Effort: s.effort,
+		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil,
+	}
+	if !s.isSeries() { // a forecast is sensitive to where a trend stops on its flat ridge
+		config.Precision = learn.Rough
 	}
 	if f.warpedColumns {
 		config.Kernel = kernel.Warp(config.Kernel)
@@ -147,14 +176,26 @@ func (s *search) try(ctx context.Context, f form, from *Candidate) *Candidate {
 	}
 	if from != nil {
 		config.From = from.Variables
+		config.Guide = cmp.Or(s.guide, from.Kernel)
 	}
 	found, err := fit.Learn(ctx, config)
 	s.evaluations += found.Evaluations
-	if err != nil {
+	return found, err
+}
+
+// try learns a form, from a candidate or nil, and enters it. It returns nil if the solver
+// cannot take the kernel, or the context has ended.
+func (s *search) try(ctx context.Context, f form, from *Candidate) *Candidate {
+	if ctx.Err() != nil {
 		return nil
 	}
+	var start *fit.Estimate
+	if from != nil {
+		start = &from.Estimate
+	}
+	found, err := s.learn(ctx, s.judged, f, start)
 	c := &Candidate{Estimate: found, form: f}
-	if !s.enter(ctx, c) {
+	if err != nil || !s.enter(ctx, c) {
 		return nil
 	}
 	return c

@@ -13,6 +13,13 @@ const (
 	// since they swell its scatter too.
 	worseRMSE = 1.1
 
+	// Neighbours judge on judgedRows. Of those, scatteredRows show how a candidate fills the
+	// larger gaps, where a kernel that is too smooth errs most.
+	judgedRows, scatteredRows = 8192, 2048
+	// Each term or warp then costs partCost a row, or 2% of the error. With so many rows any
+	// gain is beyond chance, but one under that does not repay a model that is twice as slow.
+	partCost = 0.02
+
 	// warpRounds is how often the warp of y and the kernel are learned in turn, for as
 	// long as each gains warpGain. They settle in one or two.
 	warpRounds, warpGain = 3, 1

@@ -13,11 +13,12 @@ import (
 // warpTarget looks for a warp of y that suits the leader better than its own, and
 // learns it again under that, for as long as it gains.
 func (s *search) warpTarget(ctx context.Context) {
-	if !s.MayWarp {
-		return
-	}
 	lead := s.leader()
 	for range warpRounds {
+		if !s.MayWarp || lead.scanned {
+			return
+		}
+		lead.scanned = true
 		f := lead.form
 		f.warp = s.likeliestWarp(ctx, lead)
 		if f.warp == lead.form.warp {
@@ -68,7 +69,7 @@ func (s *search) likeliestWarp(ctx context.Context, c *Candidate) likelihood.War
 	}
 	ones := len(targets) // the index of the constant mean's basis
 	p.Targets = append(targets, p.Targets[1])
-	posterior, err := solve.Condition(ctx, s.judged.Solver, &p)
+	posterior, err := solve.Condition(ctx, c.Solver, &p)
 	if err != nil {
 		return own
 	}

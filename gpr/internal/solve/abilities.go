@@ -78,6 +78,13 @@ func Invert(ctx context.Context, p Posterior) (weights [][]float64, precision []
 	return nil, nil, check.Unsupported("the %s solver cannot do LeaveOneOut, which would take a solve for every row: hold some rows out instead", p.Name())
 }
 
+// A Sampler is a Posterior that can draw at many points without their covariance.
+type Sampler interface {
+	// Color turns each column of standard normal numbers, which has a row for each of
+	// q's points, into a draw of the process less its mean.
+	Color(ctx context.Context, q Query, draws *mat.Dense) error
+}
+
 // A Stateful is a Posterior that made choices which a file must hold.
 type Stateful interface {
 	State() []float64
@@ -104,6 +111,11 @@ func Restore(ctx context.Context, s Solver, p *Problem, state []float64) (Solver
 	}
 	posterior, err := Condition(ctx, s, p)
 	return s, posterior, err
+}
+
+// A LocalRestorer is a Restorer that can predict without solving the whole problem.
+type LocalRestorer interface {
+	RestorePredictor(ctx context.Context, p Problem, state []float64) (Predictor, error)
 }
 
 // A Bound is a Posterior whose likelihood is a lower bound.

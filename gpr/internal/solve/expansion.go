@@ -57,6 +57,11 @@ const (
 	meanBatch = 8 * panel.Width
 )
 
+// Predict gives only the means.
+func (e Expansion) Predict(ctx context.Context, q Query) error {
+	return e.For(&q).Means(ctx, q.Means, q.X)
+}
+
 // Means sets a Query's means.
 func (e Expansion) Means(ctx context.Context, means []float64, x *mat.Dense) error {
 	points, _ := x.Dims()

@@ -51,6 +51,17 @@ func FromPivot(err error) error {
 	return err
 }
 
+// Explain restates a failed factorisation, whose rows are not those of x.
+func Explain(err error, where string) error {
+	if err == nil {
+		return nil
+	}
+	if at, ok := FromPivot(err).(*check.RowError); ok {
+		return fmt.Errorf("%w %s", at.Err, where)
+	}
+	return err
+}
+
 // Mix returns Σ mix[t]·columns[t].
 func Mix(columns [][]float64, mix []float64) []float64 {
 	sum := make([]float64, len(columns[0]))
@@ -93,7 +104,7 @@ func NewContraction(k kernel.Kernel, x *mat.Dense, byRow []float64) *Contraction
 // Add takes a view of W as chol.Factor.InversePanels gives one, and changes it.
 // Different panels may be added at once.
 func (c *Contraction) Add(row int, view *mat.Dense) {
-	end, count := view.Dims()
+	_, count := view.Dims()
 	part := c.parts.Row(row / panel.Width)
 	last := len(part) - 1
 	for r := range count {
@@ -102,9 +113,15 @@ func (c *Contraction) Add(row int, view *mat.Dense) {
 			c.byRow[row+r] = view.At(row+r, r)
 		}
 	}
+	Contract(part[:last], c.kernel, c.x, row, view)
+}
+
+// Contract adds to params one such view's share of the sum, and changes the view.
+func Contract(params []float64, k kernel.Kernel, x *mat.Dense, row int, view *mat.Dense) {
+	end, count := view.Dims()
 	mirrored := panel.Of(view)[:row*panel.Width] // these stand for the upper triangle too
 	simd.Affine(mirrored, mirrored, 2, 0)
-	kernel.AddGradient(part[:last], c.kernel, view, data.Slice(c.x, 0, end), data.Slice(c.x, row, count))
+	kernel.AddGradient(params, k, view, data.Slice(x, 0, end), data.Slice(x, row, count))
 }
 
 // Sum returns the total.

@@ -69,7 +69,7 @@ func (s *posterior) woodbury(ctx context.Context, shift float64) (factor *chol.F
 		}
 	})
 	if err != nil {
-		return nil, nil, nil, explain(err, "with so little noise")
+		return nil, nil, nil, solve.Explain(err, "with so little noise")
 	}
 	for t := range s.targets {
 		solved = append(solved, factor.ForwardVec(nil, s.sums.row(m + t)[:m]))

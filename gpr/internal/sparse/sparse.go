@@ -12,7 +12,6 @@ import (
 	"fmt"
 
 	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/kernel"
@@ -135,15 +134,7 @@ func (s Solver) newBasis(ctx context.Context, p solve.Problem, points *mat.Dense
 			view.Set(row+r, r, cmp.Or(view.At(row+r, r)*(1+nugget), 1))
 		}
 	})
-	return b, explain(err, "among the inducing points")
-}
-
-// explain restates a failed factorisation, whose rows are not those of x.
-func explain(err error, where string) error {
-	if at, ok := solve.FromPivot(err).(*check.RowError); ok {
-		return fmt.Errorf("%w %s", at.Err, where)
-	}
-	return err
+	return b, solve.Explain(err, "among the inducing points")
 }
 
 // workers returns how many goroutines should share some rows, within p's limits.
