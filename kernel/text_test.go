@@ -160,9 +160,13 @@ func TestFormShowsOneLevel(t *testing.T) {
 		"warp(rbf(), 2, high=9)": "{warp [rbf()] [] [[2]]}",
 		"cauchy(2)":              "{ [] [] []}",
 	} {
-		if got := fmt.Sprint(anatomy.Of(parse(t, text))); got != want {
+		form := anatomy.Of(parse(t, text))
+		if got := fmt.Sprintf("{%s %v %v %v}", form.Name, form.Parts, form.Columns, form.Values); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+	if got := anatomy.Of(parse(t, "columns(rbf(), 2, 0)")).Pass([]float64{9}, []float64{4, 5, 6}); !slices.Equal(got, []float64{9, 6, 4}) {
+		t.Errorf("the part sees %v", got)
 	}
 	if part := anatomy.Of(kernel.Scale(2, cauchy{3})).Parts[1]; part != (cauchy{3}) {
 		t.Errorf("a user's kernel came back as %v", part)

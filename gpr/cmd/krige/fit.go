@@ -15,6 +15,7 @@ import (
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
 )
 
 const fitHelp = `Usage: krige fit DATA [flags]
@@ -25,15 +26,15 @@ rows that are left out. Name a column by its header, or by its number from 1.
 
 Examples:
   krige fit data.csv -target latency -o model.krige
-  krige fit data.csv -inputs load,region -search -plot fit.svg
+  krige fit data.csv -inputs load,region -plot fit.svg
   krige fit series.csv -kernel 'matern52() + periodic(period=365.25)'
-  krige fit big.csv -solver sparse:1000 -memory 8GiB -o model.krige
+  krige fit big.csv -search=false -memory 8GiB -o model.krige
 `
 
 // A lesson says how to learn.
 type lesson struct {
 	kernel  kernel.Kernel
-	search  *bool // nil leaves it to the data
+	search  *bool // nil if the flag was not given
 	timeout time.Duration
 	solver  string       // as -solver gave it, or ""
 	opts    []gpr.Option // that any model takes
@@ -47,13 +48,13 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 	flags.StringVar(&choice.Target, "target", "", "the `column` to predict (default the last)")
 	listFlag(flags, &choice.Inputs, "inputs", "the `columns` to predict it from, with commas between (default all the others)")
 	listFlag(flags, &choice.Categories, "categories", "`columns` to read as categories, although they hold numbers")
-	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default matern52(), with seasons for a series)", func(text string) (err error) {
+	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default the best that a search finds)", func(text string) (err error) {
 		l.kernel, err = kernel.Parse(text)
 		return err
 	})
-	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default for a series, if there is no -kernel)")
+	search := flags.Bool("search", false, "try other kernels, seasons and warps, and keep the best (the default, if there is no -kernel)")
 	flags.DurationVar(&l.timeout, "timeout", 0, "stop a search after this `time`, such as 30s or 5m, and keep the best so far")
-	flags.Func("solver", "the `method`: dense, statespace, iterative, sparse, or sparse:COUNT for that many inducing points (default the faster exact one)", func(text string) error {
+	flags.Func("solver", "the `method`: dense, statespace, iterative, neighbors or sparse; the last two take a count, as in sparse:1000 (default exact where that is affordable, and else neighbors)", func(text string) error {
 		solver, err := parseSolver(text)
 		l.solver = text
 		l.opts = append(l.opts, solver)
@@ -116,35 +117,52 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
-	search := l.search != nil && *l.search
-	if l.search == nil && l.kernel == nil {
-		search, l.kernel = plan(data)
-	} else if search && l.kernel == nil && len(data.Inputs) > 1 {
-		l.kernel = calendarKernel(data)
-	}
-	learn := gpr.Fit
-	if search {
-		learn = gpr.Search
-	}
-	first := slices.Clip(opts)
-	if l.kernel != nil {
-		first = append(first, gpr.WithKernel(l.kernel))
-	}
-	learned, err := learn(ctx, data.X, data.Y, first...)
+	learn := l.learner(ctx, data, opts)
+	learned, err := learn(data.X, data.Y)
 	if err != nil {
 		return nil, l.advise(err)
 	}
-	m, err := newModel(learned, metadata{data.Schema, gaps}, l.opts)
+	about := metadata{Schema: data.Schema, Gaps: gaps}
+	if about.Trial, err = crossValidate(learned, learn); err != nil {
+		note("the score may flatter the model, which could not be learned again without some rows: " + inFlags(l.advise(err)).Error())
+		about.Trial = nil
+	}
+	m, err := newModel(learned, about, l.opts)
 	if err != nil || gaps == nil {
 		return m, err
 	}
 	return m.relearn(ctx, opts)
 }
 
+// learner searches, unless a flag says not to or gives the kernel. Among other inputs,
+// dates start with their seasons.
+func (l lesson) learner(ctx context.Context, data *table.Data, opts []gpr.Option) learner {
+	search := l.kernel == nil
+	if l.search != nil {
+		search = *l.search
+	}
+	call := gpr.Fit
+	if search {
+		call = gpr.Search
+	}
+	if search && l.kernel == nil && len(data.Inputs) > 1 {
+		l.kernel = calendarKernel(data)
+	}
+	if l.kernel != nil {
+		opts = append(slices.Clip(opts), gpr.WithKernel(l.kernel))
+	}
+	return func(x *mat.Dense, y []float64) (*gpr.Model, error) { return call(ctx, x, y, opts...) }
+}
+
 // advise adds the flags that may cure a failure to learn.
 func (l lesson) advise(err error) error {
-	cheaper := "try -solver sparse"
-	if strings.HasPrefix(l.solver, "sparse") {
+	cheaper := "leave out -solver"
+	switch name, _, _ := strings.Cut(l.solver, ":"); name {
+	case "":
+		cheaper = "try -solver sparse:64"
+	case "neighbors":
+		cheaper = "take fewer with -solver neighbors:COUNT"
+	case "sparse":
 		cheaper = "take fewer inducing points with -solver sparse:COUNT"
 	}
 	var memory *check.MemoryError

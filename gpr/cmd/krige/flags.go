@@ -60,14 +60,18 @@ func parseMemory(text string) (gpr.Option, error) {
 }
 
 func parseSolver(text string) (gpr.Option, error) {
-	solvers := map[string]gpr.Solver{"dense": gpr.Dense(), "statespace": gpr.StateSpace(), "sparse": gpr.Sparse(defaultInducing), "iterative": gpr.Iterative()}
-	solver, ok := solvers[text]
-	if count, sparse := strings.CutPrefix(text, "sparse:"); sparse {
-		n, err := strconv.Atoi(count)
-		solver, ok = gpr.Sparse(n), err == nil && n > 0
+	solvers := map[string]gpr.Solver{
+		"dense": gpr.Dense(), "statespace": gpr.StateSpace(), "iterative": gpr.Iterative(),
+		"neighbors": gpr.Neighbors(0), "sparse": gpr.Sparse(defaultInducing),
 	}
-	if !ok {
-		return gpr.Option{}, fmt.Errorf("it must be dense, statespace, iterative, sparse, or sparse with a count, as in sparse:%d", defaultInducing)
+	if solver, ok := solvers[text]; ok {
+		return gpr.WithSolver(solver), nil
 	}
-	return gpr.WithSolver(solver), nil
+	name, number, _ := strings.Cut(text, ":")
+	counted := map[string]func(int) gpr.Solver{"neighbors": gpr.Neighbors, "sparse": gpr.Sparse}[name]
+	count, err := strconv.Atoi(number)
+	if counted == nil || err != nil || count < 1 {
+		return gpr.Option{}, fmt.Errorf("it must be dense, statespace, iterative, neighbors or sparse, or one of the last two with a count, as in sparse:%d", defaultInducing)
+	}
+	return gpr.WithSolver(counted(count)), nil
 }

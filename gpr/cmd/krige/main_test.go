@@ -126,7 +126,7 @@ func latencies(rows int) string {
 func TestFitShowAndPredictAgreeWithTheLibrary(t *testing.T) {
 	s := newShell(t)
 	fitted, notes := s.run(0, "fit -target Latency - -o m.krige", latencies(45)+"1,,south,2\n")
-	s.contains(fitted, `"region"`, "matern52", "Leaving out each row")
+	s.contains(fitted, `"region"`, "matern52", "search", "Leaving out 45 rows, a tenth at a time")
 	s.contains(notes, "1 of 46 rows")
 	if shown, _ := s.run(0, "show m.krige", ""); shown != fitted {
 		t.Errorf("show printed\n%s\nbut fit printed\n%s", shown, fitted)

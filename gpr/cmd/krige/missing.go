@@ -9,6 +9,8 @@ import (
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/fill"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -83,8 +85,9 @@ func (m *model) newFiller() (*fill.Filler, error) {
 	return fill.New(m.Inputs, x)
 }
 
-// predictRows is Predict for encoded rows, end to end, that may have missing cells.
-func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err error) {
+// predictFills predicts encoded rows, end to end. One with missing cells gives a prediction
+// for each of its fills.
+func (m *model) predictFills(x []float64) (_ []gpr.Prediction, err error) {
 	width := m.Width()
 	var points []float64
 	for row := range slices.Chunk(x, width) {
@@ -105,11 +108,16 @@ func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err erro
 			points = append(points, fills.Row(d)...)
 		}
 	}
-	each, err := m.Predict(mat.FromSlice(len(points)/width, width, points))
+	return m.Predict(mat.FromSlice(len(points)/width, width, points))
+}
+
+// predictRows is predictFills with one prediction for each row.
+func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err error) {
+	each, err := m.predictFills(x)
 	if err != nil {
 		return nil, err
 	}
-	for row := range slices.Chunk(x, width) {
+	for row := range slices.Chunk(x, m.Width()) {
 		n := 1
 		if fill.IsNeeded(row) {
 			n = fill.Draws
@@ -141,15 +149,12 @@ func mix(parts []gpr.Prediction) (mixed gpr.Prediction) {
 // relearn fits again, now that the model can say how much noisier the rows with gaps
 // are. Otherwise all rows would share that noise, and whole ones get too wide an interval.
 func (m *model) relearn(ctx context.Context, opts []gpr.Option) (*model, error) {
-	if m.Report().WarpWidth != 0 { // a point noise would rule out the warp
-		return m, nil
-	}
 	noise, err := m.gapNoise()
 	if err != nil {
 		return nil, err
 	}
 	x, y := m.Data()
-	opts = append(slices.Clip(opts), gpr.WithWarmStart(m.Model), gpr.WithPointNoise(noise))
+	opts = append(slices.Clip(opts), gpr.WithWarmStart(m.Model), gpr.WithPointNoise(noise), option.EstimatedNoise)
 	learned, err := gpr.Fit(ctx, x, y, opts...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		note("-timeout left no time to weigh the rows with a missing input, so intervals may be too wide")
@@ -160,33 +165,33 @@ func (m *model) relearn(ctx context.Context, opts []gpr.Option) (*model, error) 
 	return newModel(learned, m.metadata, m.opts)
 }
 
-// gapNoise returns the variance that each row's gaps add to its target. Each input
-// adds the noise that its absence does, on average over some of the rows that lack it.
+// gapNoise returns the variance that each row's gaps add to its target. Each input adds the
+// spread of the means over its fills, on average over some of the rows that lack it.
 func (m *model) gapNoise() ([]float64, error) {
 	const sample = 16 // rows for an input; their mean is good to a quarter of their spread
 	x, y := m.Data()
+	report := m.Report()
+	warp := likelihood.Warp{Center: report.WarpCenter, Width: report.WarpWidth}
 	noise := make([]float64, len(y))
 	for k, rows := range m.Gaps {
 		n := min(sample, len(rows))
-		if n == 0 {
-			continue
-		}
-		var blanked []float64
+		added := 0.0 // on the warp's scale
 		for s := range n {
 			row := slices.Clone(x.Row(rows[s*len(rows)/n]))
 			m.blank(row, k)
-			blanked = append(blanked, row...)
-		}
-		predictions, err := m.predictRows(blanked)
-		if err != nil {
-			return nil, err
-		}
-		added := 0.0
-		for _, p := range predictions {
-			added += (p.NoiseVariance - m.NoiseVariance()) / float64(n)
+			parts, err := m.predictFills(row)
+			if err != nil {
+				return nil, err
+			}
+			for i, p := range parts {
+				z, _ := warp.Apply(p.Mean)
+				parts[i] = gpr.Prediction{Mean: z}
+			}
+			added += mix(parts).NoiseVariance / float64(n)
 		}
 		for _, i := range rows {
-			noise[i] += max(0, added)
+			_, slope := warp.Apply(y[i])
+			noise[i] += added / (slope * slope)
 		}
 	}
 	return noise, nil

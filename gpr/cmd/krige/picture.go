@@ -22,7 +22,7 @@ func savePicture(path string, f *plot.Figure) error {
 }
 
 // draw saves the picture that suits the model's number of inputs.
-func (m *model) draw(path string, t trial) error {
+func (m *model) draw(path string, t *trial) error {
 	x, y := m.Data()
 	if len(y) == 0 {
 		return errors.New("the model keeps no rows to draw")
@@ -110,7 +110,7 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 
 // drawEffects draws predicted against observed, and then each input's effect while
 // the others stay at their typical values. The effects share one scale.
-func (m *model) drawEffects(values [][]float64, t trial) (*plot.Figure, error) {
+func (m *model) drawEffects(values [][]float64, t *trial) (*plot.Figure, error) {
 	typical := make([]float64, len(m.Inputs))
 	for k, c := range m.Inputs {
 		typical[k] = typicalValue(c, values[k])
@@ -143,11 +143,10 @@ func (m *model) drawEffects(values [][]float64, t trial) (*plot.Figure, error) {
 		across = 2
 	}
 	f := plot.New(m.Target+": accuracy, and each input's effect with the others typical", across, 250)
-	predicted := newBand(nil, t.predictions, 0.95).means
-	observed := m.targetAxis("observed ", t.observed, predicted)
-	p := f.Panel(observed, m.targetAxis("predicted ", t.observed, predicted))
+	observed := m.targetAxis("observed ", t.Observed, t.Predicted)
+	p := f.Panel(observed, m.targetAxis("predicted ", t.Observed, t.Predicted))
 	ends := observed.Grid(2)
-	p.Draw(plot.Dots, "rows left out", t.observed, predicted)
+	p.Draw(plot.Dots, "rows left out", t.Observed, t.Predicted)
 	p.Draw(plot.Guide, "exact", ends, ends)
 	for i, b := range bands {
 		b.draw(f.Panel(axes[i], m.targetAxis("", extent...)), "95% interval of the mean")

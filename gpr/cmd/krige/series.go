@@ -1,35 +1,13 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 	"github.com/krige-go/krige/kernel"
 )
 
-// These are the most rows for which dates among other inputs get a search, and
-// seasons, unasked. Past each, that would take minutes.
-const searchRows, seasonRows = 2000, 50_000
-
 func isDate(c table.Column) bool { return c.Kind == table.Date }
-
-// plan says how to learn when the flags do not. A series, which has dates or a
-// lone column of numbers, needs seasons and a trend to be forecast well. A nil
-// kernel is the library's default.
-func plan(data *table.Data) (search bool, k kernel.Kernel) {
-	rows, lone, dated := len(data.Y), len(data.Inputs) == 1, slices.ContainsFunc(data.Inputs, isDate)
-	switch {
-	case !dated && !(lone && data.Series() == 0):
-		return false, nil
-	case lone:
-		return true, nil
-	case rows <= seasonRows:
-		return rows <= searchRows, calendarKernel(data)
-	}
-	note(fmt.Sprintf("seasons were not looked for in these %d rows: to forecast one, give -search or a -kernel that has it", rows))
-	return false, nil
-}
 
 // calendarKernel returns a kernel with each of the day, the week and the year that
 // the first column of dates both resolves and repeats, or nil if there is none.

@@ -44,7 +44,7 @@ func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
 	if set.Noise == nil && !set.MaximumLikelihood {
 		r.Distinct = spec.Subset(spec.Rows.Distinct())
 	}
-	free := set.PointNoise == nil && !r.limitsVariance()
+	free := (set.PointNoise == nil || set.EstimatedNoise) && !r.limitsVariance()
 	r.MayWarp = free && set.Noise == nil && spec.Mean.Basis == data.Constant
 	r.MayWiden = free && (set.Noise == nil || *set.Noise == 0) && !set.MaximumLikelihood
 	return r, nil

@@ -53,7 +53,7 @@ func (s Solver) Footprint(p *solve.Problem) (solve.Footprint, error) {
 		return solve.Footprint{}, fmt.Errorf("Neighbors(%d) needs a count of 1 or more, or 0 for the default", s.Count)
 	}
 	if int64(p.Rows()) > math.MaxInt32 {
-		return solve.Footprint{}, fmt.Errorf("Neighbors takes up to %d rows, not %d", math.MaxInt32, p.Rows())
+		return solve.Footprint{}, fmt.Errorf("the neighbors solver takes up to %d rows, not %d", math.MaxInt32, p.Rows())
 	}
 	const (
 		treeNumbers = 6 // for a row, beside its coordinates: its place, its key and its share of the nodes

@@ -41,7 +41,7 @@ type Set struct {
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
 
-	Surrogate bool // see the option
+	Surrogate, EstimatedNoise bool // see the options
 }
 
 // Surrogate makes Fit take the first optimum as it is. That suits a model that chooses its
@@ -51,12 +51,19 @@ var Surrogate = New("Surrogate", func(s *Set) error {
 	return nil
 })
 
+// EstimatedNoise says that the point noise came from an earlier model. It then rules out
+// neither that model's warp nor the allowance.
+var EstimatedNoise = New("EstimatedNoise", func(s *Set) error {
+	s.EstimatedNoise = true
+	return nil
+})
+
 // The names of the options that apply to each kind of call.
 var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
-	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart", "Surrogate"})
+	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart", "Surrogate", "EstimatedNoise"})
 )
 
 // Collect applies the options of a call, which takes only those allowed.
