@@ -124,19 +124,32 @@ type split struct {
 	y, truth []float64
 }
 
-func (d dataset) split(seed uint64) (s split) {
-	order := rand.New(rand.NewPCG(seed, 4)).Perm(len(d.rows))
-	take := func(order []int) (*mat.Dense, []float64) {
-		x, y := mat.New(len(order), len(d.rows[0])-1), make([]float64, len(order))
-		for i, from := range order {
-			y[i] = d.rows[from][copy(x.Row(i), d.rows[from])]
-		}
-		return x, y
-	}
-	train := int(math.Round(d.share * float64(len(order))))
-	s.x, s.y = take(order[:train])
-	s.at, s.truth = take(order[train:])
+func newSplit(train, test [][]float64) (s split) {
+	s.x, s.y = partTarget(train)
+	s.at, s.truth = partTarget(test)
 	return s
+}
+
+// partTarget parts the last column from the others.
+func partTarget(rows [][]float64) (*mat.Dense, []float64) {
+	x, y := mat.New(len(rows), len(rows[0])-1), make([]float64, len(rows))
+	for i, row := range rows {
+		y[i] = row[copy(x.Row(i), row)]
+	}
+	return x, y
+}
+
+func (d dataset) split(seed uint64) split {
+	var rows [][]float64
+	for _, i := range rand.New(rand.NewPCG(seed, 4)).Perm(len(d.rows)) {
+		rows = append(rows, d.rows[i])
+	}
+	train := int(math.Round(d.share * float64(len(rows))))
+	return newSplit(rows[:train], rows[train:])
+}
+
+func (s split) job() job {
+	return withArrays(map[string]*mat.Dense{"x": s.x, "y": mat.Column(s.y), "at": s.at})
 }
 
 func (s split) contest() contest {
@@ -177,7 +190,7 @@ func (s split) answerOf(p peer, again bool) (seconds float64, answer []float64) 
 		check(json.Unmarshal(text, &kept))
 		return kept.Seconds, kept.Answer
 	}
-	r := p.once(withArrays(map[string]*mat.Dense{"x": s.x, "y": mat.Column(s.y), "at": s.at}))
+	r := p.once(s.job())
 	if kept.Seconds, kept.Answer = r.seconds, r.answer; *cacheFolder != "" {
 		check(os.MkdirAll(*cacheFolder, 0o777))
 		check(os.WriteFile(path, must(json.Marshal(kept)), 0o666))

@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs the peers from conda-forge into DIR/openblas and DIR/mkl. They are
-# two environments because each can hold only one BLAS.
+# Installs the peers from conda-forge into DIR/openblas, DIR/mkl and DIR/r. Python
+# has two environments because each can hold only one BLAS.
 set -eu
 dir=${1:?usage: install.sh DIR}
 micromamba create -y -p "$dir/openblas" -c conda-forge python=3.11 threadpoolctl \
-	scikit-learn george celerite2 statsmodels ruff mypy "libblas=*=*openblas"
+	scikit-learn george celerite2 statsmodels lightgbm ruff mypy "libblas=*=*openblas"
 micromamba create -y -p "$dir/mkl" -c conda-forge python=3.11 threadpoolctl \
 	gpytorch botorch optuna "pytorch=*=cpu*" "libblas=*=*mkl"
+micromamba create -y -p "$dir/r" -c conda-forge r-gstat

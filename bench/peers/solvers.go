@@ -19,14 +19,15 @@ func solvers() {
 	}
 	dense, iterative := solver{"dense", gpr.Dense(), 1e4}, solver{"iterative", gpr.Iterative(), 1e4}
 	sparse := solver{"sparse, 256 points", gpr.Sparse(256), 1e6}
+	neighbors := solver{"neighbors", gpr.Neighbors(0), 1e6}
 	t := newTable("New and 32 predictions, with Matérn 5/2", "Columns", "Rows", "Solver", "Seconds", "Peak MB", "Worst mean, in sd", "Worst variance")
 	for _, c := range []struct {
 		columns int
 		length  float64
 		solvers []solver // an exact one first
 	}{
-		{1, 0.05, []solver{{"state space", gpr.StateSpace(), 1e6}, dense, sparse, iterative}},
-		{4, 1, []solver{dense, sparse, iterative}},
+		{1, 0.05, []solver{{"state space", gpr.StateSpace(), 1e6}, dense, neighbors, sparse, iterative}},
+		{4, 1, []solver{dense, neighbors, sparse, iterative}},
 	} {
 		for n := 1000; n <= 1e6; n *= 10 {
 			x, at := uniform(1, n, c.columns), uniform(2, 32, c.columns)

@@ -124,10 +124,16 @@ func (p peer) call(j job, budget float64) result {
 	if err := w.replies.Decode(&r.seconds); err != nil {
 		check(fmt.Errorf("%s in the %s environment: %w", p.function, p.env, err))
 	}
-	raw := must(os.ReadFile(request.Answer))
-	r.answer = make([]float64, len(raw)/8)
-	must(binary.Decode(raw, binary.LittleEndian, r.answer))
+	r.answer = readAnswer()
 	return r
+}
+
+// readAnswer returns the numbers that the last peer wrote.
+func readAnswer() []float64 {
+	raw := must(os.ReadFile(scratchFile("answer")))
+	answer := make([]float64, len(raw)/8)
+	must(binary.Decode(raw, binary.LittleEndian, answer))
+	return answer
 }
 
 // against races the peer, checks its answer against ours, and returns its seconds.
