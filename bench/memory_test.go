@@ -37,7 +37,7 @@ var heavyCalls = map[string]heavyCall{
 	"Search":        {40 << 20, learnOn(gpr.Search, 2280, 3)},
 	"SparseFit":     {24 << 20, learnOn(gpr.Fit, 3000, 2, gpr.WithSolver(gpr.Sparse(450)))},
 	"IterativeFit":  {8 << 20, learnOn(gpr.Fit, 1600, 2, gpr.WithSolver(gpr.Iterative()))},
-	"NeighborsFit": {200 << 20, learnOn(gpr.Fit, 1_000_000, 2)},
+	"NeighborsFit":  {200 << 20, learnOn(gpr.Fit, 1_000_000, 2)},
 	"StateSpaceFit": {64 << 20, learnOn(gpr.Fit, 1_000_000, 1)},
 	"New": {100 << 20, func(limit gpr.Option) error {
 		x, y := table(5100, 8)

@@ -22,8 +22,8 @@ type model struct {
 
 type metadata struct {
 	table.Schema
-	Gaps gapList `json:"gaps,omitempty"` // the model's rows hold fills there
-	Trial *trial `json:"trial,omitempty"` // one that the model alone cannot repeat
+	Gaps  gapList `json:"gaps,omitempty"`  // the model's rows hold fills there
+	Trial *trial  `json:"trial,omitempty"` // one that the model alone cannot repeat
 }
 
 func newModel(m *gpr.Model, about metadata, opts []gpr.Option) (*model, error) {
