@@ -159,6 +159,7 @@ func TestJointAnswersFromNeighborsAreNearTheExactOnes(t *testing.T) {
 }
 
 func TestTheDefaultSolverFollowsTheSizes(t *testing.T) {
+	large(t)
 	x, y := table(1, 10_001, 2)
 	points, truth := table(2, 1000, 2)
 	some, limit := x.View(0, 0, 1500, 2), gpr.WithMemoryLimit(8<<20)
@@ -183,12 +184,14 @@ func TestTheDefaultSolverFollowsTheSizes(t *testing.T) {
 }
 
 func TestNeighborsLeadFitToTheExactOptimum(t *testing.T) {
+	large(t)
 	x, y := table(1, 1030, 2)
 	got, want := must(gpr.Fit(background, x, y)), must(gpr.Fit(background, x, y, gpr.WithSolver(gpr.Dense())))
 	near(t, "the log likelihood", got.LogLikelihood(), want.LogLikelihood(), 0.05)
 }
 
 func TestSearchChoosesTheSmoothnessOfALargeMap(t *testing.T) {
+	large(t)
 	x, y := roughMap(1, 2000)
 	m := must(gpr.Search(background, x, y, withNeighbors(0)))
 	if name := m.Report().Ranking[0].Name; name != "matern12" {
@@ -197,6 +200,7 @@ func TestSearchChoosesTheSmoothnessOfALargeMap(t *testing.T) {
 }
 
 func TestFineDetailOnALargeMapIsNotTakenForNoise(t *testing.T) {
+	large(t)
 	const rows = 5000
 	x, y := table(1, rows+500, 2)
 	for i := range y {

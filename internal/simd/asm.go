@@ -17,7 +17,7 @@ func mulSubDown3Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int)
 
 //go:noescape
-func factorAsm(t *Tile, out *pivots)
+func factorAsm(t *Tile, inv *Lanes, pivots *Lanes)
 
 //go:noescape
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64)

@@ -73,7 +73,7 @@ const ( // in the generator's order
 )
 
 func apply(f formula, dst, a, b []float64, c0, c1, c2 float64) {
-	const step = 16 // the assembly takes whole steps
+	const step = Width // the assembly takes whole steps
 	if len(a) < len(dst) || len(b) < len(dst) {
 		panic("simd: input shorter than its result")
 	}

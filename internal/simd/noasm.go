@@ -4,7 +4,7 @@
 
 package simd
 
-func probe() string { return portable }
+func probe() []string { return []string{portable} }
 
 func mulSub3Asm(c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64) {
 	mulSubGo(c, ci, a, ai, b, next)
@@ -22,8 +22,8 @@ func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 	mulSubDownGo(c, ci, a, ai, b, bi)
 }
 
-func factorAsm(t *Tile, out *pivots) {
-	factorGo(t, out)
+func factorAsm(t *Tile, inv *Lanes, pivots *Lanes) {
+	factorGo(t, inv, pivots)
 }
 
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64) {

@@ -2,9 +2,12 @@
 
 package simd
 
-import "runtime"
+import (
+	"os"
+	"runtime"
+)
 
 func cpuid(leaf uint32) (a, b, c uint32)
 func xgetbv() uint32
 
-func probe() string { return chooseX86(runtime.GOOS, cpuid, xgetbv) }
+func probe() []string { return probeX86(runtime.GOOS, os.Getenv("GODEBUG"), cpuid, xgetbv) }

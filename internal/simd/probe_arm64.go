@@ -3,4 +3,4 @@
 package simd
 
 // Every arm64 CPU that Go runs on has NEON.
-func probe() string { return "neon" }
+func probe() []string { return []string{"neon", portable} }

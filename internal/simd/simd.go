@@ -1,5 +1,5 @@
 // Package simd holds krige's innermost loops. Each has a Go form, which always
-// compiles, and a generated twin for AVX2 with FMA and for NEON. The exported
+// compiles, and a generated twin for AVX-512, AVX2 with FMA, and NEON. The exported
 // functions check bounds and cut long work into calls of a few microseconds,
 // since the garbage collector cannot stop a goroutine inside assembly.
 //
@@ -26,29 +26,33 @@ type (
 	Tile  = [TileSize]float64 // eight columns
 )
 
-const portable = "go"
+const portable, avx2, avx512 = "go", "avx2", "avx512"
 
 var (
-	native = probe()
-	useAsm = native != portable
+	backends = probe()
+	useAsm   = backends[0] != portable
+	useWide  = backends[0] == avx512 // each routine of the assembly reads it
 )
 
 // Backends names the back ends that this build can run here, the default first.
-func Backends() []string { return slices.Compact([]string{native, portable}) }
+func Backends() []string { return slices.Clone(backends) }
 
 // Use switches the whole process to one of Backends. It is for tests.
 func Use(name string) (restore func()) {
-	if !slices.Contains(Backends(), name) {
+	if !slices.Contains(backends, name) {
 		panic("simd: no back end " + name)
 	}
-	before := useAsm
-	useAsm = name != portable
-	return func() { useAsm = before }
+	wasAsm, wasWide := useAsm, useWide
+	useAsm, useWide = name != portable, name == avx512
+	return func() { useAsm, useWide = wasAsm, wasWide }
 }
 
-// Slowdown returns about how many times longer work takes than with vectors.
+// Slowdown returns about how many times longer work takes than with vectors of four numbers.
 func Slowdown() float64 {
-	if useAsm {
+	switch {
+	case useWide:
+		return 0.5
+	case useAsm:
 		return 1
 	}
 	return 5
@@ -57,12 +61,16 @@ func Slowdown() float64 {
 // Peak does nothing but multiply and add in registers, at the native vector
 // width, and returns how many operations that was. It is for benchmarks.
 func Peak(rounds int) (flops int) {
+	const flopsEach = 96 // twelve sums of four numbers
 	if useAsm {
 		peakAsm(rounds)
 	} else {
 		peakGo(rounds)
 	}
-	return rounds * 96
+	if useWide {
+		return 2 * rounds * flopsEach
+	}
+	return rounds * flopsEach
 }
 
 func peakGo(rounds int) {

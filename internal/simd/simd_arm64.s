@@ -7,12 +7,16 @@
 
 TEXT ·mulSub3Asm(SB), 0, $128-112
 	NO_LOCAL_POINTERS
-	MOVD next_base+88(FP), R5
-	MOVD $0, R8
+	MOVD next_base+88(FP), R7
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 0(R3), R3
+	ADD R10, R3
+	MOVD c_base+0(FP), R4
+	MOVD 24(R4), R4
+	ADD R10, R4
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L2
 L1:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
@@ -22,24 +26,14 @@ L1:
 	MOVD a_base+32(FP), R1
 	MOVD 24(R1), R1
 	ADD R10, R1
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 0(R2), R2
-	ADD R10, R2
-	MOVD c_base+0(FP), R3
-	MOVD 24(R3), R3
-	ADD R10, R3
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
-	ADD R9, R3
 	PRFM 0(R3), PLDL1KEEP
 	PRFM 64(R3), PLDL1KEEP
 	PRFM 128(R3), PLDL1KEEP
 	PRFM 192(R3), PLDL1KEEP
+	PRFM 0(R4), PLDL1KEEP
+	PRFM 64(R4), PLDL1KEEP
+	PRFM 128(R4), PLDL1KEEP
+	PRFM 192(R4), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -64,17 +58,17 @@ L1:
 	WORD $0x6e341e94 // eor 20, 20, 20
 	WORD $0x6e371ef7 // eor 23, 23, 23
 	WORD $0x6e361ed6 // eor 22, 22, 22
-	MOVD b_len+72(FP), R6
-	MOVD b_base+64(FP), R4
-	ADD R8, R4
-	CMP $64, R6
-	BLT L4
-L3:
-	PRFM 0(R5), PLDL2KEEP
+	MOVD b_base+64(FP), R6
+	ADD R9, R6
+	MOVD b_len+72(FP), R8
+	CMP $64, R8
+	BLT L3
+L2:
+	PRFM 0(R7), PLDL2KEEP
 	FLDPQ 0(R0), (F24, F25)
 	FLDPQ 32(R0), (F26, F27)
 	FLDPQ 0(R1), (F28, F29)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -82,7 +76,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -90,7 +84,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -98,7 +92,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -109,7 +103,7 @@ L3:
 	FLDPQ 64(R0), (F24, F25)
 	FLDPQ 96(R0), (F26, F27)
 	FLDPQ 64(R1), (F28, F29)
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -117,7 +111,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -125,7 +119,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -133,7 +127,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -144,7 +138,7 @@ L3:
 	FLDPQ 128(R0), (F24, F25)
 	FLDPQ 160(R0), (F26, F27)
 	FLDPQ 128(R1), (F28, F29)
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -152,7 +146,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -160,7 +154,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -168,7 +162,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -179,7 +173,7 @@ L3:
 	FLDPQ 192(R0), (F24, F25)
 	FLDPQ 224(R0), (F26, F27)
 	FLDPQ 192(R1), (F28, F29)
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -187,7 +181,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -195,7 +189,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -203,7 +197,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -211,11 +205,11 @@ L3:
 	WORD $0x4e7ecf54 // fmla 20, 26, 30
 	WORD $0x4e7ecfb7 // fmla 23, 29, 30
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
-	PRFM 64(R5), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
 	FLDPQ 256(R0), (F24, F25)
 	FLDPQ 288(R0), (F26, F27)
 	FLDPQ 256(R1), (F28, F29)
-	ADD $256, R4, R13
+	ADD $256, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -223,7 +217,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $264, R4, R13
+	ADD $264, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -231,7 +225,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $272, R4, R13
+	ADD $272, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -239,7 +233,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $280, R4, R13
+	ADD $280, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -250,7 +244,7 @@ L3:
 	FLDPQ 320(R0), (F24, F25)
 	FLDPQ 352(R0), (F26, F27)
 	FLDPQ 320(R1), (F28, F29)
-	ADD $320, R4, R13
+	ADD $320, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -258,7 +252,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $328, R4, R13
+	ADD $328, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -266,7 +260,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $336, R4, R13
+	ADD $336, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -274,7 +268,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $344, R4, R13
+	ADD $344, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -285,7 +279,7 @@ L3:
 	FLDPQ 384(R0), (F24, F25)
 	FLDPQ 416(R0), (F26, F27)
 	FLDPQ 384(R1), (F28, F29)
-	ADD $384, R4, R13
+	ADD $384, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -293,7 +287,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $392, R4, R13
+	ADD $392, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -301,7 +295,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $400, R4, R13
+	ADD $400, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -309,7 +303,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $408, R4, R13
+	ADD $408, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -320,7 +314,7 @@ L3:
 	FLDPQ 448(R0), (F24, F25)
 	FLDPQ 480(R0), (F26, F27)
 	FLDPQ 448(R1), (F28, F29)
-	ADD $448, R4, R13
+	ADD $448, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -328,7 +322,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $456, R4, R13
+	ADD $456, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -336,7 +330,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $464, R4, R13
+	ADD $464, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -344,7 +338,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $472, R4, R13
+	ADD $472, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -354,72 +348,75 @@ L3:
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
 	ADD $512, R0
 	ADD $512, R1
-	ADD $512, R4
-	ADD $128, R5
-	ADD $-64, R6
-	CMP $64, R6
-	BGE L3
-L4:
-	FLDPQ 0(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 0(R2)
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 0(R3), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 0(R3)
-	FLDPQ 64(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 64(R2)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 64(R3), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 64(R3)
-	FLDPQ 128(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 128(R2)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 128(R3), (F24, F25)
-	WORD $0x4ef1d739 // fsub 25, 25, 17
-	WORD $0x4ef0d718 // fsub 24, 24, 16
-	FSTPQ (F24, F25), 128(R3)
-	FLDPQ 192(R2), (F24, F25)
-	WORD $0x4ef3d739 // fsub 25, 25, 19
-	WORD $0x4ef2d718 // fsub 24, 24, 18
-	FSTPQ (F24, F25), 192(R2)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4ef5d739 // fsub 25, 25, 21
-	WORD $0x4ef4d718 // fsub 24, 24, 20
-	FSTPQ (F24, F25), 224(R2)
-	FLDPQ 192(R3), (F24, F25)
-	WORD $0x4ef7d739 // fsub 25, 25, 23
-	WORD $0x4ef6d718 // fsub 24, 24, 22
-	FSTPQ (F24, F25), 192(R3)
-	ADD $32, R8
-	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
-	BGE L1
-L2:
-	MOVD $0, R8
+	ADD $512, R6
+	ADD $128, R7
+	ADD $-64, R8
+	CMP $64, R8
+	BGE L2
+L3:
+	FLDPQ 0(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 0(R3)
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 0(R4), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 0(R4)
+	FLDPQ 64(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 64(R3)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 64(R4), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 64(R4)
+	FLDPQ 128(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 128(R3)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 128(R4), (F30, F31)
+	WORD $0x4ef1d7ff // fsub 31, 31, 17
+	WORD $0x4ef0d7de // fsub 30, 30, 16
+	FSTPQ (F30, F31), 128(R4)
+	FLDPQ 192(R3), (F30, F31)
+	WORD $0x4ef3d7ff // fsub 31, 31, 19
+	WORD $0x4ef2d7de // fsub 30, 30, 18
+	FSTPQ (F30, F31), 192(R3)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4ef5d7ff // fsub 31, 31, 21
+	WORD $0x4ef4d7de // fsub 30, 30, 20
+	FSTPQ (F30, F31), 224(R3)
+	FLDPQ 192(R4), (F30, F31)
+	WORD $0x4ef7d7ff // fsub 31, 31, 23
+	WORD $0x4ef6d7de // fsub 30, 30, 22
+	FSTPQ (F30, F31), 192(R4)
+	ADD $256, R3
+	ADD $256, R4
+	ADD $32, R9
+	CMP $64, R9
+	BLT L1
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 24(R3), R3
+	ADD R10, R3
+	MOVD c_base+0(FP), R4
+	MOVD 48(R4), R4
+	ADD R10, R4
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L6
-L5:
+L4:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
 	MOVD a_base+32(FP), R0
@@ -428,24 +425,14 @@ L5:
 	MOVD a_base+32(FP), R1
 	MOVD 48(R1), R1
 	ADD R10, R1
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 24(R2), R2
-	ADD R10, R2
-	MOVD c_base+0(FP), R3
-	MOVD 48(R3), R3
-	ADD R10, R3
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
-	ADD R9, R3
 	PRFM 0(R3), PLDL1KEEP
 	PRFM 64(R3), PLDL1KEEP
 	PRFM 128(R3), PLDL1KEEP
 	PRFM 192(R3), PLDL1KEEP
+	PRFM 0(R4), PLDL1KEEP
+	PRFM 64(R4), PLDL1KEEP
+	PRFM 128(R4), PLDL1KEEP
+	PRFM 192(R4), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -470,17 +457,17 @@ L5:
 	WORD $0x6e341e94 // eor 20, 20, 20
 	WORD $0x6e371ef7 // eor 23, 23, 23
 	WORD $0x6e361ed6 // eor 22, 22, 22
-	MOVD b_len+72(FP), R6
-	MOVD b_base+64(FP), R4
-	ADD R8, R4
-	CMP $64, R6
-	BLT L8
-L7:
-	PRFM 0(R5), PLDL2KEEP
+	MOVD b_base+64(FP), R6
+	ADD R9, R6
+	MOVD b_len+72(FP), R8
+	CMP $64, R8
+	BLT L6
+L5:
+	PRFM 0(R7), PLDL2KEEP
 	FLDPQ 32(R0), (F24, F25)
 	FLDPQ 0(R1), (F26, F27)
 	FLDPQ 32(R1), (F28, F29)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -488,7 +475,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -496,7 +483,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -504,7 +491,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -515,7 +502,7 @@ L7:
 	FLDPQ 96(R0), (F24, F25)
 	FLDPQ 64(R1), (F26, F27)
 	FLDPQ 96(R1), (F28, F29)
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -523,7 +510,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -531,7 +518,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -539,7 +526,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -550,7 +537,7 @@ L7:
 	FLDPQ 160(R0), (F24, F25)
 	FLDPQ 128(R1), (F26, F27)
 	FLDPQ 160(R1), (F28, F29)
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -558,7 +545,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -566,7 +553,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -574,7 +561,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -585,7 +572,7 @@ L7:
 	FLDPQ 224(R0), (F24, F25)
 	FLDPQ 192(R1), (F26, F27)
 	FLDPQ 224(R1), (F28, F29)
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -593,7 +580,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -601,7 +588,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -609,7 +596,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -617,11 +604,11 @@ L7:
 	WORD $0x4e7ecf54 // fmla 20, 26, 30
 	WORD $0x4e7ecfb7 // fmla 23, 29, 30
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
-	PRFM 64(R5), PLDL2KEEP
+	PRFM 64(R7), PLDL2KEEP
 	FLDPQ 288(R0), (F24, F25)
 	FLDPQ 256(R1), (F26, F27)
 	FLDPQ 288(R1), (F28, F29)
-	ADD $256, R4, R13
+	ADD $256, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -629,7 +616,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $264, R4, R13
+	ADD $264, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -637,7 +624,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $272, R4, R13
+	ADD $272, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -645,7 +632,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $280, R4, R13
+	ADD $280, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -656,7 +643,7 @@ L7:
 	FLDPQ 352(R0), (F24, F25)
 	FLDPQ 320(R1), (F26, F27)
 	FLDPQ 352(R1), (F28, F29)
-	ADD $320, R4, R13
+	ADD $320, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -664,7 +651,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $328, R4, R13
+	ADD $328, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -672,7 +659,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $336, R4, R13
+	ADD $336, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -680,7 +667,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $344, R4, R13
+	ADD $344, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -691,7 +678,7 @@ L7:
 	FLDPQ 416(R0), (F24, F25)
 	FLDPQ 384(R1), (F26, F27)
 	FLDPQ 416(R1), (F28, F29)
-	ADD $384, R4, R13
+	ADD $384, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -699,7 +686,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $392, R4, R13
+	ADD $392, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -707,7 +694,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $400, R4, R13
+	ADD $400, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -715,7 +702,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $408, R4, R13
+	ADD $408, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -726,7 +713,7 @@ L7:
 	FLDPQ 480(R0), (F24, F25)
 	FLDPQ 448(R1), (F26, F27)
 	FLDPQ 480(R1), (F28, F29)
-	ADD $448, R4, R13
+	ADD $448, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -734,7 +721,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $456, R4, R13
+	ADD $456, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -742,7 +729,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $464, R4, R13
+	ADD $464, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -750,7 +737,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $472, R4, R13
+	ADD $472, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -760,92 +747,86 @@ L7:
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
 	ADD $512, R0
 	ADD $512, R1
-	ADD $512, R4
-	ADD $128, R5
-	ADD $-64, R6
-	CMP $64, R6
-	BGE L7
-L8:
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 0(R3), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 0(R3)
-	FLDPQ 32(R3), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 32(R3)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 64(R3), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 64(R3)
-	FLDPQ 96(R3), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 96(R3)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 128(R3), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 128(R3)
-	FLDPQ 160(R3), (F24, F25)
-	WORD $0x4ef1d739 // fsub 25, 25, 17
-	WORD $0x4ef0d718 // fsub 24, 24, 16
-	FSTPQ (F24, F25), 160(R3)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4ef3d739 // fsub 25, 25, 19
-	WORD $0x4ef2d718 // fsub 24, 24, 18
-	FSTPQ (F24, F25), 224(R2)
-	FLDPQ 192(R3), (F24, F25)
-	WORD $0x4ef5d739 // fsub 25, 25, 21
-	WORD $0x4ef4d718 // fsub 24, 24, 20
-	FSTPQ (F24, F25), 192(R3)
-	FLDPQ 224(R3), (F24, F25)
-	WORD $0x4ef7d739 // fsub 25, 25, 23
-	WORD $0x4ef6d718 // fsub 24, 24, 22
-	FSTPQ (F24, F25), 224(R3)
-	ADD $32, R8
-	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
+	ADD $512, R6
+	ADD $128, R7
+	ADD $-64, R8
+	CMP $64, R8
 	BGE L5
 L6:
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 0(R4), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 0(R4)
+	FLDPQ 32(R4), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 32(R4)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 64(R4), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 64(R4)
+	FLDPQ 96(R4), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 96(R4)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 128(R4), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 128(R4)
+	FLDPQ 160(R4), (F30, F31)
+	WORD $0x4ef1d7ff // fsub 31, 31, 17
+	WORD $0x4ef0d7de // fsub 30, 30, 16
+	FSTPQ (F30, F31), 160(R4)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4ef3d7ff // fsub 31, 31, 19
+	WORD $0x4ef2d7de // fsub 30, 30, 18
+	FSTPQ (F30, F31), 224(R3)
+	FLDPQ 192(R4), (F30, F31)
+	WORD $0x4ef5d7ff // fsub 31, 31, 21
+	WORD $0x4ef4d7de // fsub 30, 30, 20
+	FSTPQ (F30, F31), 192(R4)
+	FLDPQ 224(R4), (F30, F31)
+	WORD $0x4ef7d7ff // fsub 31, 31, 23
+	WORD $0x4ef6d7de // fsub 30, 30, 22
+	FSTPQ (F30, F31), 224(R4)
+	ADD $256, R3
+	ADD $256, R4
+	ADD $32, R9
+	CMP $64, R9
+	BLT L4
 	RET
 
 TEXT ·mulSub1Asm(SB), 0, $128-112
 	NO_LOCAL_POINTERS
-	MOVD next_base+88(FP), R5
-	MOVD $0, R8
+	MOVD next_base+88(FP), R7
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 0(R3), R3
+	ADD R10, R3
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L2
 L1:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
 	MOVD a_base+32(FP), R0
 	MOVD 0(R0), R0
 	ADD R10, R0
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 0(R2), R2
-	ADD R10, R2
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
+	PRFM 0(R3), PLDL1KEEP
+	PRFM 64(R3), PLDL1KEEP
+	PRFM 128(R3), PLDL1KEEP
+	PRFM 192(R3), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -862,34 +843,34 @@ L1:
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
 	WORD $0x6e2e1dce // eor 14, 14, 14
-	MOVD b_len+72(FP), R6
-	MOVD b_base+64(FP), R4
-	ADD R8, R4
-	CMP $64, R6
-	BLT L4
-L3:
-	PRFM 0(R5), PLDL2KEEP
+	MOVD b_base+64(FP), R6
+	ADD R9, R6
+	MOVD b_len+72(FP), R8
+	CMP $64, R8
+	BLT L3
+L2:
+	PRFM 0(R7), PLDL2KEEP
 	FLDPQ 0(R0), (F24, F25)
 	FLDPQ 32(R0), (F26, F27)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -897,51 +878,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 64(R0), (F24, F25)
 	FLDPQ 96(R0), (F26, F27)
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
+	PRFM 64(R7), PLDL2KEEP
 	FLDPQ 128(R0), (F24, F25)
 	FLDPQ 160(R0), (F26, F27)
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -949,52 +931,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 192(R0), (F24, F25)
 	FLDPQ 224(R0), (F26, F27)
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
-	PRFM 64(R5), PLDL2KEEP
+	PRFM 128(R7), PLDL2KEEP
 	FLDPQ 256(R0), (F24, F25)
 	FLDPQ 288(R0), (F26, F27)
-	ADD $256, R4, R13
+	ADD $256, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $264, R4, R13
+	ADD $264, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $272, R4, R13
+	ADD $272, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $280, R4, R13
+	ADD $280, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1002,51 +984,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 320(R0), (F24, F25)
 	FLDPQ 352(R0), (F26, F27)
-	ADD $320, R4, R13
+	ADD $320, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $328, R4, R13
+	ADD $328, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $336, R4, R13
+	ADD $336, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $344, R4, R13
+	ADD $344, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
+	PRFM 192(R7), PLDL2KEEP
 	FLDPQ 384(R0), (F24, F25)
 	FLDPQ 416(R0), (F26, F27)
-	ADD $384, R4, R13
+	ADD $384, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $392, R4, R13
+	ADD $392, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $400, R4, R13
+	ADD $400, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $408, R4, R13
+	ADD $408, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1054,85 +1037,87 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 448(R0), (F24, F25)
 	FLDPQ 480(R0), (F26, F27)
-	ADD $448, R4, R13
+	ADD $448, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $456, R4, R13
+	ADD $456, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $464, R4, R13
+	ADD $464, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $472, R4, R13
+	ADD $472, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	ADD $512, R0
-	ADD $512, R4
-	ADD $128, R5
-	ADD $-64, R6
-	CMP $64, R6
-	BGE L3
-L4:
-	FLDPQ 0(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 0(R2)
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 64(R2), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 64(R2)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 128(R2), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 128(R2)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 192(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 192(R2)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 224(R2)
-	ADD $32, R8
-	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
-	BGE L1
-L2:
+	ADD $512, R6
+	ADD $256, R7
+	ADD $-64, R8
+	CMP $64, R8
+	BGE L2
+L3:
+	FLDPQ 0(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 0(R3)
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 64(R3), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 64(R3)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 128(R3), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 128(R3)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 192(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 192(R3)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 224(R3)
+	ADD $256, R3
+	ADD $32, R9
+	CMP $64, R9
+	BLT L1
 	RET
 
 TEXT ·mulSubDown3Asm(SB), 0, $128-96
 	NO_LOCAL_POINTERS
-	MOVD $-512, R5
-	MOVD $0, R8
+	MOVD $-512, R7
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 0(R3), R3
+	ADD R10, R3
+	MOVD c_base+0(FP), R4
+	MOVD 24(R4), R4
+	ADD R10, R4
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L2
 L1:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
@@ -1142,24 +1127,14 @@ L1:
 	MOVD a_base+32(FP), R1
 	MOVD 24(R1), R1
 	ADD R10, R1
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 0(R2), R2
-	ADD R10, R2
-	MOVD c_base+0(FP), R3
-	MOVD 24(R3), R3
-	ADD R10, R3
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
-	ADD R9, R3
 	PRFM 0(R3), PLDL1KEEP
 	PRFM 64(R3), PLDL1KEEP
 	PRFM 128(R3), PLDL1KEEP
 	PRFM 192(R3), PLDL1KEEP
+	PRFM 0(R4), PLDL1KEEP
+	PRFM 64(R4), PLDL1KEEP
+	PRFM 128(R4), PLDL1KEEP
+	PRFM 192(R4), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -1184,24 +1159,24 @@ L1:
 	WORD $0x6e341e94 // eor 20, 20, 20
 	WORD $0x6e371ef7 // eor 23, 23, 23
 	WORD $0x6e361ed6 // eor 22, 22, 22
-	MOVD b_len+72(FP), R6
 	MOVD b_base+64(FP), R11
 	MOVD bi+88(FP), R10
 	LSL $3, R10
-	ADD R8, R10
-	CMP $1, R6
-	BLT L4
-L3:
-	MOVD 0(R11), R4
+	ADD R9, R10
+	MOVD b_len+72(FP), R8
+	CMP $1, R8
+	BLT L3
+L2:
+	MOVD 0(R11), R6
 	ADD $24, R11
-	ADD R10, R4
-	MOVD R4, R12
-	ADD R5, R12
+	ADD R10, R6
+	MOVD R6, R12
+	ADD R7, R12
 	PRFM 0(R12), PLDL2KEEP
 	FLDPQ 0(R0), (F24, F25)
 	FLDPQ 32(R0), (F26, F27)
 	FLDPQ 0(R1), (F28, F29)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1209,7 +1184,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1217,7 +1192,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1225,7 +1200,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1236,7 +1211,7 @@ L3:
 	FLDPQ 64(R0), (F24, F25)
 	FLDPQ 96(R0), (F26, F27)
 	FLDPQ 64(R1), (F28, F29)
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1244,7 +1219,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1252,7 +1227,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1260,7 +1235,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1271,7 +1246,7 @@ L3:
 	FLDPQ 128(R0), (F24, F25)
 	FLDPQ 160(R0), (F26, F27)
 	FLDPQ 128(R1), (F28, F29)
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1279,7 +1254,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1287,7 +1262,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1295,7 +1270,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1306,7 +1281,7 @@ L3:
 	FLDPQ 192(R0), (F24, F25)
 	FLDPQ 224(R0), (F26, F27)
 	FLDPQ 192(R1), (F28, F29)
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1314,7 +1289,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1322,7 +1297,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1330,7 +1305,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1342,7 +1317,7 @@ L3:
 	FLDPQ 256(R0), (F24, F25)
 	FLDPQ 288(R0), (F26, F27)
 	FLDPQ 256(R1), (F28, F29)
-	ADD $32, R4, R13
+	ADD $32, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1350,7 +1325,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $96, R4, R13
+	ADD $96, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1358,7 +1333,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $160, R4, R13
+	ADD $160, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1366,7 +1341,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $224, R4, R13
+	ADD $224, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1377,7 +1352,7 @@ L3:
 	FLDPQ 320(R0), (F24, F25)
 	FLDPQ 352(R0), (F26, F27)
 	FLDPQ 320(R1), (F28, F29)
-	ADD $40, R4, R13
+	ADD $40, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1385,7 +1360,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $104, R4, R13
+	ADD $104, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1393,7 +1368,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $168, R4, R13
+	ADD $168, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1401,7 +1376,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $232, R4, R13
+	ADD $232, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1412,7 +1387,7 @@ L3:
 	FLDPQ 384(R0), (F24, F25)
 	FLDPQ 416(R0), (F26, F27)
 	FLDPQ 384(R1), (F28, F29)
-	ADD $48, R4, R13
+	ADD $48, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1420,7 +1395,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $112, R4, R13
+	ADD $112, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1428,7 +1403,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $176, R4, R13
+	ADD $176, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1436,7 +1411,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $240, R4, R13
+	ADD $240, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1447,7 +1422,7 @@ L3:
 	FLDPQ 448(R0), (F24, F25)
 	FLDPQ 480(R0), (F26, F27)
 	FLDPQ 448(R1), (F28, F29)
-	ADD $56, R4, R13
+	ADD $56, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1455,7 +1430,7 @@ L3:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $120, R4, R13
+	ADD $120, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1463,7 +1438,7 @@ L3:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $184, R4, R13
+	ADD $184, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1471,7 +1446,7 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $248, R4, R13
+	ADD $248, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1481,71 +1456,74 @@ L3:
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
 	ADD $512, R0
 	ADD $512, R1
-	ADD $-1, R6
-	CMP $1, R6
-	BGE L3
-L4:
-	FLDPQ 0(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 0(R2)
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 0(R3), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 0(R3)
-	FLDPQ 64(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 64(R2)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 64(R3), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 64(R3)
-	FLDPQ 128(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 128(R2)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 128(R3), (F24, F25)
-	WORD $0x4ef1d739 // fsub 25, 25, 17
-	WORD $0x4ef0d718 // fsub 24, 24, 16
-	FSTPQ (F24, F25), 128(R3)
-	FLDPQ 192(R2), (F24, F25)
-	WORD $0x4ef3d739 // fsub 25, 25, 19
-	WORD $0x4ef2d718 // fsub 24, 24, 18
-	FSTPQ (F24, F25), 192(R2)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4ef5d739 // fsub 25, 25, 21
-	WORD $0x4ef4d718 // fsub 24, 24, 20
-	FSTPQ (F24, F25), 224(R2)
-	FLDPQ 192(R3), (F24, F25)
-	WORD $0x4ef7d739 // fsub 25, 25, 23
-	WORD $0x4ef6d718 // fsub 24, 24, 22
-	FSTPQ (F24, F25), 192(R3)
-	ADD $256, R8
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L2
+L3:
+	FLDPQ 0(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 0(R3)
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 0(R4), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 0(R4)
+	FLDPQ 64(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 64(R3)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 64(R4), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 64(R4)
+	FLDPQ 128(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 128(R3)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 128(R4), (F30, F31)
+	WORD $0x4ef1d7ff // fsub 31, 31, 17
+	WORD $0x4ef0d7de // fsub 30, 30, 16
+	FSTPQ (F30, F31), 128(R4)
+	FLDPQ 192(R3), (F30, F31)
+	WORD $0x4ef3d7ff // fsub 31, 31, 19
+	WORD $0x4ef2d7de // fsub 30, 30, 18
+	FSTPQ (F30, F31), 192(R3)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4ef5d7ff // fsub 31, 31, 21
+	WORD $0x4ef4d7de // fsub 30, 30, 20
+	FSTPQ (F30, F31), 224(R3)
+	FLDPQ 192(R4), (F30, F31)
+	WORD $0x4ef7d7ff // fsub 31, 31, 23
+	WORD $0x4ef6d7de // fsub 30, 30, 22
+	FSTPQ (F30, F31), 192(R4)
+	ADD $256, R3
+	ADD $256, R4
 	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
-	BGE L1
-L2:
-	ADD $128, R5
-	MOVD $0, R8
+	CMP $512, R9
+	BLT L1
+	ADD $128, R7
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 24(R3), R3
+	ADD R10, R3
+	MOVD c_base+0(FP), R4
+	MOVD 48(R4), R4
+	ADD R10, R4
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L6
-L5:
+L4:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
 	MOVD a_base+32(FP), R0
@@ -1554,24 +1532,14 @@ L5:
 	MOVD a_base+32(FP), R1
 	MOVD 48(R1), R1
 	ADD R10, R1
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 24(R2), R2
-	ADD R10, R2
-	MOVD c_base+0(FP), R3
-	MOVD 48(R3), R3
-	ADD R10, R3
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
-	ADD R9, R3
 	PRFM 0(R3), PLDL1KEEP
 	PRFM 64(R3), PLDL1KEEP
 	PRFM 128(R3), PLDL1KEEP
 	PRFM 192(R3), PLDL1KEEP
+	PRFM 0(R4), PLDL1KEEP
+	PRFM 64(R4), PLDL1KEEP
+	PRFM 128(R4), PLDL1KEEP
+	PRFM 192(R4), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -1596,24 +1564,24 @@ L5:
 	WORD $0x6e341e94 // eor 20, 20, 20
 	WORD $0x6e371ef7 // eor 23, 23, 23
 	WORD $0x6e361ed6 // eor 22, 22, 22
-	MOVD b_len+72(FP), R6
 	MOVD b_base+64(FP), R11
 	MOVD bi+88(FP), R10
 	LSL $3, R10
-	ADD R8, R10
-	CMP $1, R6
-	BLT L8
-L7:
-	MOVD 0(R11), R4
+	ADD R9, R10
+	MOVD b_len+72(FP), R8
+	CMP $1, R8
+	BLT L6
+L5:
+	MOVD 0(R11), R6
 	ADD $24, R11
-	ADD R10, R4
-	MOVD R4, R12
-	ADD R5, R12
+	ADD R10, R6
+	MOVD R6, R12
+	ADD R7, R12
 	PRFM 0(R12), PLDL2KEEP
 	FLDPQ 32(R0), (F24, F25)
 	FLDPQ 0(R1), (F26, F27)
 	FLDPQ 32(R1), (F28, F29)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1621,7 +1589,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1629,7 +1597,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1637,7 +1605,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1648,7 +1616,7 @@ L7:
 	FLDPQ 96(R0), (F24, F25)
 	FLDPQ 64(R1), (F26, F27)
 	FLDPQ 96(R1), (F28, F29)
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1656,7 +1624,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1664,7 +1632,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1672,7 +1640,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1683,7 +1651,7 @@ L7:
 	FLDPQ 160(R0), (F24, F25)
 	FLDPQ 128(R1), (F26, F27)
 	FLDPQ 160(R1), (F28, F29)
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1691,7 +1659,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1699,7 +1667,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1707,7 +1675,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1718,7 +1686,7 @@ L7:
 	FLDPQ 224(R0), (F24, F25)
 	FLDPQ 192(R1), (F26, F27)
 	FLDPQ 224(R1), (F28, F29)
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1726,7 +1694,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1734,7 +1702,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1742,7 +1710,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1754,7 +1722,7 @@ L7:
 	FLDPQ 288(R0), (F24, F25)
 	FLDPQ 256(R1), (F26, F27)
 	FLDPQ 288(R1), (F28, F29)
-	ADD $32, R4, R13
+	ADD $32, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1762,7 +1730,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $96, R4, R13
+	ADD $96, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1770,7 +1738,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $160, R4, R13
+	ADD $160, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1778,7 +1746,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $224, R4, R13
+	ADD $224, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1789,7 +1757,7 @@ L7:
 	FLDPQ 352(R0), (F24, F25)
 	FLDPQ 320(R1), (F26, F27)
 	FLDPQ 352(R1), (F28, F29)
-	ADD $40, R4, R13
+	ADD $40, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1797,7 +1765,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $104, R4, R13
+	ADD $104, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1805,7 +1773,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $168, R4, R13
+	ADD $168, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1813,7 +1781,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $232, R4, R13
+	ADD $232, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1824,7 +1792,7 @@ L7:
 	FLDPQ 416(R0), (F24, F25)
 	FLDPQ 384(R1), (F26, F27)
 	FLDPQ 416(R1), (F28, F29)
-	ADD $48, R4, R13
+	ADD $48, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1832,7 +1800,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $112, R4, R13
+	ADD $112, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1840,7 +1808,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $176, R4, R13
+	ADD $176, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1848,7 +1816,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $240, R4, R13
+	ADD $240, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1859,7 +1827,7 @@ L7:
 	FLDPQ 480(R0), (F24, F25)
 	FLDPQ 448(R1), (F26, F27)
 	FLDPQ 480(R1), (F28, F29)
-	ADD $56, R4, R13
+	ADD $56, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
@@ -1867,7 +1835,7 @@ L7:
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
 	WORD $0x4e7ecfa5 // fmla 5, 29, 30
 	WORD $0x4e7ecf84 // fmla 4, 28, 30
-	ADD $120, R4, R13
+	ADD $120, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf27 // fmla 7, 25, 30
 	WORD $0x4e7ecf06 // fmla 6, 24, 30
@@ -1875,7 +1843,7 @@ L7:
 	WORD $0x4e7ecf48 // fmla 8, 26, 30
 	WORD $0x4e7ecfab // fmla 11, 29, 30
 	WORD $0x4e7ecf8a // fmla 10, 28, 30
-	ADD $184, R4, R13
+	ADD $184, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -1883,7 +1851,7 @@ L7:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	WORD $0x4e7ecfb1 // fmla 17, 29, 30
 	WORD $0x4e7ecf90 // fmla 16, 28, 30
-	ADD $248, R4, R13
+	ADD $248, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf33 // fmla 19, 25, 30
 	WORD $0x4e7ecf12 // fmla 18, 24, 30
@@ -1893,91 +1861,85 @@ L7:
 	WORD $0x4e7ecf96 // fmla 22, 28, 30
 	ADD $512, R0
 	ADD $512, R1
-	ADD $-1, R6
-	CMP $1, R6
-	BGE L7
-L8:
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 0(R3), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 0(R3)
-	FLDPQ 32(R3), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 32(R3)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 64(R3), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 64(R3)
-	FLDPQ 96(R3), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 96(R3)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 128(R3), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 128(R3)
-	FLDPQ 160(R3), (F24, F25)
-	WORD $0x4ef1d739 // fsub 25, 25, 17
-	WORD $0x4ef0d718 // fsub 24, 24, 16
-	FSTPQ (F24, F25), 160(R3)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4ef3d739 // fsub 25, 25, 19
-	WORD $0x4ef2d718 // fsub 24, 24, 18
-	FSTPQ (F24, F25), 224(R2)
-	FLDPQ 192(R3), (F24, F25)
-	WORD $0x4ef5d739 // fsub 25, 25, 21
-	WORD $0x4ef4d718 // fsub 24, 24, 20
-	FSTPQ (F24, F25), 192(R3)
-	FLDPQ 224(R3), (F24, F25)
-	WORD $0x4ef7d739 // fsub 25, 25, 23
-	WORD $0x4ef6d718 // fsub 24, 24, 22
-	FSTPQ (F24, F25), 224(R3)
-	ADD $256, R8
-	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
+	ADD $-1, R8
+	CMP $1, R8
 	BGE L5
 L6:
-	ADD $128, R5
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 0(R4), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 0(R4)
+	FLDPQ 32(R4), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 32(R4)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 64(R4), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 64(R4)
+	FLDPQ 96(R4), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 96(R4)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 128(R4), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 128(R4)
+	FLDPQ 160(R4), (F30, F31)
+	WORD $0x4ef1d7ff // fsub 31, 31, 17
+	WORD $0x4ef0d7de // fsub 30, 30, 16
+	FSTPQ (F30, F31), 160(R4)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4ef3d7ff // fsub 31, 31, 19
+	WORD $0x4ef2d7de // fsub 30, 30, 18
+	FSTPQ (F30, F31), 224(R3)
+	FLDPQ 192(R4), (F30, F31)
+	WORD $0x4ef5d7ff // fsub 31, 31, 21
+	WORD $0x4ef4d7de // fsub 30, 30, 20
+	FSTPQ (F30, F31), 192(R4)
+	FLDPQ 224(R4), (F30, F31)
+	WORD $0x4ef7d7ff // fsub 31, 31, 23
+	WORD $0x4ef6d7de // fsub 30, 30, 22
+	FSTPQ (F30, F31), 224(R4)
+	ADD $256, R3
+	ADD $256, R4
+	ADD $256, R9
+	CMP $512, R9
+	BLT L4
+	ADD $128, R7
 	RET
 
 TEXT ·mulSubDown1Asm(SB), 0, $128-96
 	NO_LOCAL_POINTERS
-	MOVD $-512, R5
-	MOVD $0, R8
+	MOVD $-512, R7
+	MOVD ci+24(FP), R10
+	LSL $3, R10
+	MOVD c_base+0(FP), R3
+	MOVD 0(R3), R3
+	ADD R10, R3
 	MOVD $0, R9
-	MOVD $2, R7
-	CMP $1, R7
-	BLT L2
 L1:
 	MOVD ai+56(FP), R10
 	LSL $3, R10
 	MOVD a_base+32(FP), R0
 	MOVD 0(R0), R0
 	ADD R10, R0
-	MOVD ci+24(FP), R10
-	LSL $3, R10
-	MOVD c_base+0(FP), R2
-	MOVD 0(R2), R2
-	ADD R10, R2
-	ADD R9, R2
-	PRFM 0(R2), PLDL1KEEP
-	PRFM 64(R2), PLDL1KEEP
-	PRFM 128(R2), PLDL1KEEP
-	PRFM 192(R2), PLDL1KEEP
+	PRFM 0(R3), PLDL1KEEP
+	PRFM 64(R3), PLDL1KEEP
+	PRFM 128(R3), PLDL1KEEP
+	PRFM 192(R3), PLDL1KEEP
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
@@ -1994,41 +1956,41 @@ L1:
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
 	WORD $0x6e2e1dce // eor 14, 14, 14
-	MOVD b_len+72(FP), R6
 	MOVD b_base+64(FP), R11
 	MOVD bi+88(FP), R10
 	LSL $3, R10
-	ADD R8, R10
-	CMP $1, R6
-	BLT L4
-L3:
-	MOVD 0(R11), R4
+	ADD R9, R10
+	MOVD b_len+72(FP), R8
+	CMP $1, R8
+	BLT L3
+L2:
+	MOVD 0(R11), R6
 	ADD $24, R11
-	ADD R10, R4
-	MOVD R4, R12
-	ADD R5, R12
+	ADD R10, R6
+	MOVD R6, R12
+	ADD R7, R12
 	PRFM 0(R12), PLDL2KEEP
 	FLDPQ 0(R0), (F24, F25)
 	FLDPQ 32(R0), (F26, F27)
-	ADD $0, R4, R13
+	ADD $0, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $64, R4, R13
+	ADD $64, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $128, R4, R13
+	ADD $128, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $192, R4, R13
+	ADD $192, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -2036,51 +1998,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 64(R0), (F24, F25)
 	FLDPQ 96(R0), (F26, F27)
-	ADD $8, R4, R13
+	ADD $8, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $72, R4, R13
+	ADD $72, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $136, R4, R13
+	ADD $136, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $200, R4, R13
+	ADD $200, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
+	PRFM 64(R12), PLDL2KEEP
 	FLDPQ 128(R0), (F24, F25)
 	FLDPQ 160(R0), (F26, F27)
-	ADD $16, R4, R13
+	ADD $16, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $80, R4, R13
+	ADD $80, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $144, R4, R13
+	ADD $144, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $208, R4, R13
+	ADD $208, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -2088,52 +2051,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 192(R0), (F24, F25)
 	FLDPQ 224(R0), (F26, F27)
-	ADD $24, R4, R13
+	ADD $24, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $88, R4, R13
+	ADD $88, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $152, R4, R13
+	ADD $152, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $216, R4, R13
+	ADD $216, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
-	PRFM 64(R12), PLDL2KEEP
+	PRFM 128(R12), PLDL2KEEP
 	FLDPQ 256(R0), (F24, F25)
 	FLDPQ 288(R0), (F26, F27)
-	ADD $32, R4, R13
+	ADD $32, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $96, R4, R13
+	ADD $96, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $160, R4, R13
+	ADD $160, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $224, R4, R13
+	ADD $224, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -2141,51 +2104,52 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 320(R0), (F24, F25)
 	FLDPQ 352(R0), (F26, F27)
-	ADD $40, R4, R13
+	ADD $40, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $104, R4, R13
+	ADD $104, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $168, R4, R13
+	ADD $168, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $232, R4, R13
+	ADD $232, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
+	PRFM 192(R12), PLDL2KEEP
 	FLDPQ 384(R0), (F24, F25)
 	FLDPQ 416(R0), (F26, F27)
-	ADD $48, R4, R13
+	ADD $48, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $112, R4, R13
+	ADD $112, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $176, R4, R13
+	ADD $176, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $240, R4, R13
+	ADD $240, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
@@ -2193,80 +2157,80 @@ L3:
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	FLDPQ 448(R0), (F24, F25)
 	FLDPQ 480(R0), (F26, F27)
-	ADD $56, R4, R13
+	ADD $56, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf21 // fmla 1, 25, 30
 	WORD $0x4e7ecf00 // fmla 0, 24, 30
 	WORD $0x4e7ecf63 // fmla 3, 27, 30
 	WORD $0x4e7ecf42 // fmla 2, 26, 30
-	ADD $120, R4, R13
+	ADD $120, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf25 // fmla 5, 25, 30
 	WORD $0x4e7ecf04 // fmla 4, 24, 30
 	WORD $0x4e7ecf67 // fmla 7, 27, 30
 	WORD $0x4e7ecf46 // fmla 6, 26, 30
-	ADD $184, R4, R13
+	ADD $184, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf29 // fmla 9, 25, 30
 	WORD $0x4e7ecf08 // fmla 8, 24, 30
 	WORD $0x4e7ecf6b // fmla 11, 27, 30
 	WORD $0x4e7ecf4a // fmla 10, 26, 30
-	ADD $248, R4, R13
+	ADD $248, R6, R13
 	VLD1R (R13), [V30.D2]
 	WORD $0x4e7ecf2d // fmla 13, 25, 30
 	WORD $0x4e7ecf0c // fmla 12, 24, 30
 	WORD $0x4e7ecf6f // fmla 15, 27, 30
 	WORD $0x4e7ecf4e // fmla 14, 26, 30
 	ADD $512, R0
-	ADD $-1, R6
-	CMP $1, R6
-	BGE L3
-L4:
-	FLDPQ 0(R2), (F24, F25)
-	WORD $0x4ee1d739 // fsub 25, 25, 1
-	WORD $0x4ee0d718 // fsub 24, 24, 0
-	FSTPQ (F24, F25), 0(R2)
-	FLDPQ 32(R2), (F24, F25)
-	WORD $0x4ee3d739 // fsub 25, 25, 3
-	WORD $0x4ee2d718 // fsub 24, 24, 2
-	FSTPQ (F24, F25), 32(R2)
-	FLDPQ 64(R2), (F24, F25)
-	WORD $0x4ee5d739 // fsub 25, 25, 5
-	WORD $0x4ee4d718 // fsub 24, 24, 4
-	FSTPQ (F24, F25), 64(R2)
-	FLDPQ 96(R2), (F24, F25)
-	WORD $0x4ee7d739 // fsub 25, 25, 7
-	WORD $0x4ee6d718 // fsub 24, 24, 6
-	FSTPQ (F24, F25), 96(R2)
-	FLDPQ 128(R2), (F24, F25)
-	WORD $0x4ee9d739 // fsub 25, 25, 9
-	WORD $0x4ee8d718 // fsub 24, 24, 8
-	FSTPQ (F24, F25), 128(R2)
-	FLDPQ 160(R2), (F24, F25)
-	WORD $0x4eebd739 // fsub 25, 25, 11
-	WORD $0x4eead718 // fsub 24, 24, 10
-	FSTPQ (F24, F25), 160(R2)
-	FLDPQ 192(R2), (F24, F25)
-	WORD $0x4eedd739 // fsub 25, 25, 13
-	WORD $0x4eecd718 // fsub 24, 24, 12
-	FSTPQ (F24, F25), 192(R2)
-	FLDPQ 224(R2), (F24, F25)
-	WORD $0x4eefd739 // fsub 25, 25, 15
-	WORD $0x4eeed718 // fsub 24, 24, 14
-	FSTPQ (F24, F25), 224(R2)
-	ADD $256, R8
+	ADD $-1, R8
+	CMP $1, R8
+	BGE L2
+L3:
+	FLDPQ 0(R3), (F30, F31)
+	WORD $0x4ee1d7ff // fsub 31, 31, 1
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	FSTPQ (F30, F31), 0(R3)
+	FLDPQ 32(R3), (F30, F31)
+	WORD $0x4ee3d7ff // fsub 31, 31, 3
+	WORD $0x4ee2d7de // fsub 30, 30, 2
+	FSTPQ (F30, F31), 32(R3)
+	FLDPQ 64(R3), (F30, F31)
+	WORD $0x4ee5d7ff // fsub 31, 31, 5
+	WORD $0x4ee4d7de // fsub 30, 30, 4
+	FSTPQ (F30, F31), 64(R3)
+	FLDPQ 96(R3), (F30, F31)
+	WORD $0x4ee7d7ff // fsub 31, 31, 7
+	WORD $0x4ee6d7de // fsub 30, 30, 6
+	FSTPQ (F30, F31), 96(R3)
+	FLDPQ 128(R3), (F30, F31)
+	WORD $0x4ee9d7ff // fsub 31, 31, 9
+	WORD $0x4ee8d7de // fsub 30, 30, 8
+	FSTPQ (F30, F31), 128(R3)
+	FLDPQ 160(R3), (F30, F31)
+	WORD $0x4eebd7ff // fsub 31, 31, 11
+	WORD $0x4eead7de // fsub 30, 30, 10
+	FSTPQ (F30, F31), 160(R3)
+	FLDPQ 192(R3), (F30, F31)
+	WORD $0x4eedd7ff // fsub 31, 31, 13
+	WORD $0x4eecd7de // fsub 30, 30, 12
+	FSTPQ (F30, F31), 192(R3)
+	FLDPQ 224(R3), (F30, F31)
+	WORD $0x4eefd7ff // fsub 31, 31, 15
+	WORD $0x4eeed7de // fsub 30, 30, 14
+	FSTPQ (F30, F31), 224(R3)
+	ADD $256, R3
 	ADD $256, R9
-	ADD $-1, R7
-	CMP $1, R7
-	BGE L1
-L2:
-	ADD $128, R5
+	CMP $512, R9
+	BLT L1
+	ADD $256, R7
 	RET
 
-TEXT ·factorAsm(SB), 0, $128-16
+TEXT ·factorAsm(SB), 0, $128-24
 	NO_LOCAL_POINTERS
 	MOVD t+0(FP), R0
-	MOVD out+8(FP), R1
+	MOVD inv+8(FP), R1
+	MOVD pivots+16(FP), R2
+	MOVD $constants<>(SB), R3
 	FLDPQ 0(R0), (F16, F17)
 	FLDPQ 32(R0), (F0, F1)
 	FLDPQ 64(R0), (F18, F19)
@@ -2321,20 +2285,18 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 0(R1)
+	FMOVD F28, 0(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 32(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 64(R1)
-	WORD $0x6e7dde31 // fmul 17, 17, 29
-	WORD $0x6e7cde10 // fmul 16, 16, 28
-	WORD $0x6e7ddc21 // fmul 1, 1, 29
-	WORD $0x6e7cdc00 // fmul 0, 0, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 0(R1)
+	WORD $0x6e7fde31 // fmul 17, 17, 31
+	WORD $0x6e7ede10 // fmul 16, 16, 30
+	WORD $0x6e7fdc21 // fmul 1, 1, 31
+	WORD $0x6e7edc00 // fmul 0, 0, 30
 	FSTPQ (F18, F19), 64(R0)
 	FSTPQ (F2, F3), 96(R0)
 	ADD $72, R0, R13
@@ -2371,20 +2333,18 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 96(R1)
+	FMOVD F28, 8(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 128(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 160(R1)
-	WORD $0x6e7dde73 // fmul 19, 19, 29
-	WORD $0x6e7cde52 // fmul 18, 18, 28
-	WORD $0x6e7ddc63 // fmul 3, 3, 29
-	WORD $0x6e7cdc42 // fmul 2, 2, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 8(R1)
+	WORD $0x6e7fde73 // fmul 19, 19, 31
+	WORD $0x6e7ede52 // fmul 18, 18, 30
+	WORD $0x6e7fdc63 // fmul 3, 3, 31
+	WORD $0x6e7edc42 // fmul 2, 2, 30
 	FSTPQ (F20, F21), 128(R0)
 	FSTPQ (F4, F5), 160(R0)
 	ADD $144, R0, R13
@@ -2415,20 +2375,18 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 192(R1)
+	FMOVD F28, 16(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 224(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 256(R1)
-	WORD $0x6e7ddeb5 // fmul 21, 21, 29
-	WORD $0x6e7cde94 // fmul 20, 20, 28
-	WORD $0x6e7ddca5 // fmul 5, 5, 29
-	WORD $0x6e7cdc84 // fmul 4, 4, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 16(R1)
+	WORD $0x6e7fdeb5 // fmul 21, 21, 31
+	WORD $0x6e7ede94 // fmul 20, 20, 30
+	WORD $0x6e7fdca5 // fmul 5, 5, 31
+	WORD $0x6e7edc84 // fmul 4, 4, 30
 	FSTPQ (F22, F23), 192(R0)
 	FSTPQ (F6, F7), 224(R0)
 	ADD $216, R0, R13
@@ -2453,20 +2411,18 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 288(R1)
+	FMOVD F28, 24(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 320(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 352(R1)
-	WORD $0x6e7ddef7 // fmul 23, 23, 29
-	WORD $0x6e7cded6 // fmul 22, 22, 28
-	WORD $0x6e7ddce7 // fmul 7, 7, 29
-	WORD $0x6e7cdcc6 // fmul 6, 6, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 24(R1)
+	WORD $0x6e7fdef7 // fmul 23, 23, 31
+	WORD $0x6e7eded6 // fmul 22, 22, 30
+	WORD $0x6e7fdce7 // fmul 7, 7, 31
+	WORD $0x6e7edcc6 // fmul 6, 6, 30
 	FSTPQ (F8, F9), 288(R0)
 	ADD $288, R0, R13
 	VLD1R (R13), [V28.D2]
@@ -2484,18 +2440,16 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 384(R1)
+	FMOVD F28, 32(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 416(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 448(R1)
-	WORD $0x6e7ddd29 // fmul 9, 9, 29
-	WORD $0x6e7cdd08 // fmul 8, 8, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 32(R1)
+	WORD $0x6e7fdd29 // fmul 9, 9, 31
+	WORD $0x6e7edd08 // fmul 8, 8, 30
 	FSTPQ (F10, F11), 352(R0)
 	ADD $360, R0, R13
 	VLD1R (R13), [V28.D2]
@@ -2509,18 +2463,16 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 480(R1)
+	FMOVD F28, 40(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 512(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 544(R1)
-	WORD $0x6e7ddd6b // fmul 11, 11, 29
-	WORD $0x6e7cdd4a // fmul 10, 10, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 40(R1)
+	WORD $0x6e7fdd6b // fmul 11, 11, 31
+	WORD $0x6e7edd4a // fmul 10, 10, 30
 	FSTPQ (F12, F13), 416(R0)
 	ADD $432, R0, R13
 	VLD1R (R13), [V28.D2]
@@ -2530,34 +2482,30 @@ TEXT ·factorAsm(SB), 0, $128-16
 	VLD1R (R13), [V30.D2]
 	WORD $0x4efecf6f // fmls 15, 27, 30
 	WORD $0x4efecf4e // fmls 14, 26, 30
-	FSTPQ (F28, F28), 576(R1)
+	FMOVD F28, 48(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 608(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 640(R1)
-	WORD $0x6e7dddad // fmul 13, 13, 29
-	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 48(R1)
+	WORD $0x6e7fddad // fmul 13, 13, 31
+	WORD $0x6e7edd8c // fmul 12, 12, 30
 	FSTPQ (F14, F15), 480(R0)
 	ADD $504, R0, R13
 	VLD1R (R13), [V28.D2]
-	FSTPQ (F28, F28), 672(R1)
+	FMOVD F28, 56(R2)
 	WORD $0x6ee1fb9d // fsqrt 29, 28, 0
 	WORD $0x6ee1fb9c // fsqrt 28, 28, 0
-	FSTPQ (F28, F29), 704(R1)
-	MOVD $constants<>(SB), R2
-	ADD $0, R2, R13
+	ADD $0, R3, R13
 	VLD1R (R13), [V30.D2]
-	WORD $0x6e7dffdd // fdiv 29, 30, 29
-	WORD $0x6e7cffdc // fdiv 28, 30, 28
-	FSTPQ (F28, F29), 736(R1)
-	WORD $0x6e7dddef // fmul 15, 15, 29
-	WORD $0x6e7cddce // fmul 14, 14, 28
-	WORD $0x6e3e1fdf // eor 31, 30, 30
+	WORD $0x6e7dffdf // fdiv 31, 30, 29
+	WORD $0x6e7cffde // fdiv 30, 30, 28
+	FMOVD F30, 56(R1)
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	WORD $0x6e3f1fff // eor 31, 31, 31
 	WORD $0x6e3e1fde // eor 30, 30, 30
 	FSTPQ (F14, F15), 480(R0)
 	FSTPQ (F30, F31), 472(R0)
@@ -3449,18 +3397,18 @@ L3:
 	CMP $8, R3
 	BGE L3
 L4:
-	WORD $0x4e6fd4e7 // fadd 7, 7, 15
-	WORD $0x4e6ed4c6 // fadd 6, 6, 14
-	WORD $0x4e6dd4a5 // fadd 5, 5, 13
-	WORD $0x4e6cd484 // fadd 4, 4, 12
-	WORD $0x4e6bd463 // fadd 3, 3, 11
-	WORD $0x4e6ad442 // fadd 2, 2, 10
 	WORD $0x4e69d421 // fadd 1, 1, 9
 	WORD $0x4e68d400 // fadd 0, 0, 8
-	WORD $0x4e67d463 // fadd 3, 3, 7
-	WORD $0x4e66d442 // fadd 2, 2, 6
+	WORD $0x4e6bd463 // fadd 3, 3, 11
+	WORD $0x4e6ad442 // fadd 2, 2, 10
+	WORD $0x4e6dd4a5 // fadd 5, 5, 13
+	WORD $0x4e6cd484 // fadd 4, 4, 12
+	WORD $0x4e6fd4e7 // fadd 7, 7, 15
+	WORD $0x4e6ed4c6 // fadd 6, 6, 14
 	WORD $0x4e65d421 // fadd 1, 1, 5
 	WORD $0x4e64d400 // fadd 0, 0, 4
+	WORD $0x4e67d463 // fadd 3, 3, 7
+	WORD $0x4e66d442 // fadd 2, 2, 6
 	FLDPQ 0(R0), (F16, F17)
 	WORD $0x4e61d631 // fadd 17, 17, 1
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -3551,18 +3499,18 @@ L3:
 	CMP $8, R3
 	BGE L3
 L4:
-	WORD $0x4e6fd4e7 // fadd 7, 7, 15
-	WORD $0x4e6ed4c6 // fadd 6, 6, 14
-	WORD $0x4e6dd4a5 // fadd 5, 5, 13
-	WORD $0x4e6cd484 // fadd 4, 4, 12
-	WORD $0x4e6bd463 // fadd 3, 3, 11
-	WORD $0x4e6ad442 // fadd 2, 2, 10
 	WORD $0x4e69d421 // fadd 1, 1, 9
 	WORD $0x4e68d400 // fadd 0, 0, 8
-	WORD $0x4e67d463 // fadd 3, 3, 7
-	WORD $0x4e66d442 // fadd 2, 2, 6
+	WORD $0x4e6bd463 // fadd 3, 3, 11
+	WORD $0x4e6ad442 // fadd 2, 2, 10
+	WORD $0x4e6dd4a5 // fadd 5, 5, 13
+	WORD $0x4e6cd484 // fadd 4, 4, 12
+	WORD $0x4e6fd4e7 // fadd 7, 7, 15
+	WORD $0x4e6ed4c6 // fadd 6, 6, 14
 	WORD $0x4e65d421 // fadd 1, 1, 5
 	WORD $0x4e64d400 // fadd 0, 0, 4
+	WORD $0x4e67d463 // fadd 3, 3, 7
+	WORD $0x4e66d442 // fadd 2, 2, 6
 	FLDPQ 0(R0), (F16, F17)
 	WORD $0x4e61d631 // fadd 17, 17, 1
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -3804,24 +3752,24 @@ TEXT ·distancesAsm(SB), 0, $128-104
 L1:
 	MOVD R5, R0
 	ADD R6, R5
+	MOVD R5, R1
+	ADD R6, R5
+	MOVD R5, R2
+	ADD R6, R5
+	MOVD R5, R3
+	ADD R6, R5
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
 	WORD $0x6e221c42 // eor 2, 2, 2
-	MOVD R5, R1
-	ADD R6, R5
 	WORD $0x6e251ca5 // eor 5, 5, 5
 	WORD $0x6e241c84 // eor 4, 4, 4
 	WORD $0x6e271ce7 // eor 7, 7, 7
 	WORD $0x6e261cc6 // eor 6, 6, 6
-	MOVD R5, R2
-	ADD R6, R5
 	WORD $0x6e291d29 // eor 9, 9, 9
 	WORD $0x6e281d08 // eor 8, 8, 8
 	WORD $0x6e2b1d6b // eor 11, 11, 11
 	WORD $0x6e2a1d4a // eor 10, 10, 10
-	MOVD R5, R3
-	ADD R6, R5
 	WORD $0x6e2d1dad // eor 13, 13, 13
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
@@ -3999,24 +3947,24 @@ TEXT ·productsAsm(SB), 0, $128-104
 L1:
 	MOVD R5, R0
 	ADD R6, R5
+	MOVD R5, R1
+	ADD R6, R5
+	MOVD R5, R2
+	ADD R6, R5
+	MOVD R5, R3
+	ADD R6, R5
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
 	WORD $0x6e221c42 // eor 2, 2, 2
-	MOVD R5, R1
-	ADD R6, R5
 	WORD $0x6e251ca5 // eor 5, 5, 5
 	WORD $0x6e241c84 // eor 4, 4, 4
 	WORD $0x6e271ce7 // eor 7, 7, 7
 	WORD $0x6e261cc6 // eor 6, 6, 6
-	MOVD R5, R2
-	ADD R6, R5
 	WORD $0x6e291d29 // eor 9, 9, 9
 	WORD $0x6e281d08 // eor 8, 8, 8
 	WORD $0x6e2b1d6b // eor 11, 11, 11
 	WORD $0x6e2a1d4a // eor 10, 10, 10
-	MOVD R5, R3
-	ADD R6, R5
 	WORD $0x6e2d1dad // eor 13, 13, 13
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
@@ -4257,10 +4205,10 @@ L3:
 L4:
 	WORD $0x4e65d421 // fadd 1, 1, 5
 	WORD $0x4e64d400 // fadd 0, 0, 4
-	WORD $0x6e72dc21 // fmul 1, 1, 18
-	WORD $0x6e72dc00 // fmul 0, 0, 18
 	WORD $0x4e67d463 // fadd 3, 3, 7
 	WORD $0x4e66d442 // fadd 2, 2, 6
+	WORD $0x6e72dc21 // fmul 1, 1, 18
+	WORD $0x6e72dc00 // fmul 0, 0, 18
 	WORD $0x6e72dc63 // fmul 3, 3, 18
 	WORD $0x6e72dc42 // fmul 2, 2, 18
 	MOVD sum+0(FP), R6
@@ -4530,427 +4478,97 @@ TEXT ·applyAsm(SB), 0, $128-104
 	MOVD $constants<>(SB), R3
 	MOVD dst_len+16(FP), R4
 	MOVD f+0(FP), R5
-	FMOVD c0+80(FP), F24
-	VDUP V24.D[0], V24.D2
-	FMOVD c1+88(FP), F26
-	VDUP V26.D[0], V26.D2
-	FMOVD c2+96(FP), F28
-	VDUP V28.D[0], V28.D2
+	FMOVD c0+80(FP), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD c1+88(FP), F4
+	VDUP V4.D[0], V4.D2
+	FMOVD c2+96(FP), F6
+	VDUP V6.D[0], V6.D2
 	CMP $1, R5
 	BGE L1
 	CMP $16, R4
 	BLT L3
 L2:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
 	ADD $16, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e61f7c1 // fmax 1, 30, 1
-	WORD $0x4e60f7c0 // fmax 0, 30, 0
-	WORD $0x4e63f7c3 // fmax 3, 30, 3
-	WORD $0x4e62f7c2 // fmax 2, 30, 2
-	WORD $0x4e65f7c5 // fmax 5, 30, 5
-	WORD $0x4e64f7c4 // fmax 4, 30, 4
-	WORD $0x4e67f7c7 // fmax 7, 30, 7
-	WORD $0x4e66f7c6 // fmax 6, 30, 6
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
+	WORD $0x4e6df40d // fmax 13, 0, 13
+	WORD $0x4e6cf40c // fmax 12, 0, 12
+	WORD $0x4e6ff40f // fmax 15, 0, 15
+	WORD $0x4e6ef40e // fmax 14, 0, 14
 	ADD $24, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1f7c1 // fmin 1, 30, 1
-	WORD $0x4ee0f7c0 // fmin 0, 30, 0
-	WORD $0x4ee3f7c3 // fmin 3, 30, 3
-	WORD $0x4ee2f7c2 // fmin 2, 30, 2
-	WORD $0x4ee5f7c5 // fmin 5, 30, 5
-	WORD $0x4ee4f7c4 // fmin 4, 30, 4
-	WORD $0x4ee7f7c7 // fmin 7, 30, 7
-	WORD $0x4ee6f7c6 // fmin 6, 30, 6
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	WORD $0x4eedf40d // fmin 13, 0, 13
+	WORD $0x4eecf40c // fmin 12, 0, 12
+	WORD $0x4eeff40f // fmin 15, 0, 15
+	WORD $0x4eeef40e // fmin 14, 0, 14
 	ADD $32, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc29 // fmul 9, 1, 30
-	WORD $0x6e7edc08 // fmul 8, 0, 30
-	WORD $0x6e7edc6b // fmul 11, 3, 30
-	WORD $0x6e7edc4a // fmul 10, 2, 30
-	WORD $0x6e7edcad // fmul 13, 5, 30
-	WORD $0x6e7edc8c // fmul 12, 4, 30
-	WORD $0x6e7edcef // fmul 15, 7, 30
-	WORD $0x6e7edcce // fmul 14, 6, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	WORD $0x6e60ddb5 // fmul 21, 13, 0
+	WORD $0x6e60dd94 // fmul 20, 12, 0
+	WORD $0x6e60ddf7 // fmul 23, 15, 0
+	WORD $0x6e60ddd6 // fmul 22, 14, 0
 	ADD $40, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed529 // fadd 9, 9, 30
-	WORD $0x4e7ed508 // fadd 8, 8, 30
-	WORD $0x4e7ed56b // fadd 11, 11, 30
-	WORD $0x4e7ed54a // fadd 10, 10, 30
-	WORD $0x4e7ed5ad // fadd 13, 13, 30
-	WORD $0x4e7ed58c // fadd 12, 12, 30
-	WORD $0x4e7ed5ef // fadd 15, 15, 30
-	WORD $0x4e7ed5ce // fadd 14, 14, 30
-	WORD $0x4efed531 // fsub 17, 9, 30
-	WORD $0x4efed510 // fsub 16, 8, 30
-	WORD $0x4efed573 // fsub 19, 11, 30
-	WORD $0x4efed552 // fsub 18, 10, 30
-	WORD $0x4efed5b5 // fsub 21, 13, 30
-	WORD $0x4efed594 // fsub 20, 12, 30
-	WORD $0x4efed5f7 // fsub 23, 15, 30
-	WORD $0x4efed5d6 // fsub 22, 14, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x4e60d6b5 // fadd 21, 21, 0
+	WORD $0x4e60d694 // fadd 20, 20, 0
+	WORD $0x4e60d6f7 // fadd 23, 23, 0
+	WORD $0x4e60d6d6 // fadd 22, 22, 0
+	WORD $0x4ee0d639 // fsub 25, 17, 0
+	WORD $0x4ee0d618 // fsub 24, 16, 0
+	WORD $0x4ee0d67b // fsub 27, 19, 0
+	WORD $0x4ee0d65a // fsub 26, 18, 0
+	WORD $0x4ee0d6bd // fsub 29, 21, 0
+	WORD $0x4ee0d69c // fsub 28, 20, 0
+	WORD $0x4ee0d6ff // fsub 31, 23, 0
+	WORD $0x4ee0d6de // fsub 30, 22, 0
 	ADD $48, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efece21 // fmls 1, 17, 30
-	WORD $0x4efece00 // fmls 0, 16, 30
-	WORD $0x4efece63 // fmls 3, 19, 30
-	WORD $0x4efece42 // fmls 2, 18, 30
-	WORD $0x4efecea5 // fmls 5, 21, 30
-	WORD $0x4efece84 // fmls 4, 20, 30
-	WORD $0x4efecee7 // fmls 7, 23, 30
-	WORD $0x4efecec6 // fmls 6, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0cf29 // fmls 9, 25, 0
+	WORD $0x4ee0cf08 // fmls 8, 24, 0
+	WORD $0x4ee0cf6b // fmls 11, 27, 0
+	WORD $0x4ee0cf4a // fmls 10, 26, 0
+	WORD $0x4ee0cfad // fmls 13, 29, 0
+	WORD $0x4ee0cf8c // fmls 12, 28, 0
+	WORD $0x4ee0cfef // fmls 15, 31, 0
+	WORD $0x4ee0cfce // fmls 14, 30, 0
 	ADD $56, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efece21 // fmls 1, 17, 30
-	WORD $0x4efece00 // fmls 0, 16, 30
-	WORD $0x4efece63 // fmls 3, 19, 30
-	WORD $0x4efece42 // fmls 2, 18, 30
-	WORD $0x4efecea5 // fmls 5, 21, 30
-	WORD $0x4efece84 // fmls 4, 20, 30
-	WORD $0x4efecee7 // fmls 7, 23, 30
-	WORD $0x4efecec6 // fmls 6, 22, 30
-	WORD $0x4f745529 // shl 9, 9, 0
-	WORD $0x4f745508 // shl 8, 8, 0
-	WORD $0x4f74556b // shl 11, 11, 0
-	WORD $0x4f74554a // shl 10, 10, 0
-	WORD $0x4f7455ad // shl 13, 13, 0
-	WORD $0x4f74558c // shl 12, 12, 0
-	WORD $0x4f7455ef // shl 15, 15, 0
-	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $64, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc31 // fmul 17, 1, 30
-	WORD $0x6e7edc10 // fmul 16, 0, 30
-	WORD $0x6e7edc73 // fmul 19, 3, 30
-	WORD $0x6e7edc52 // fmul 18, 2, 30
-	WORD $0x6e7edcb5 // fmul 21, 5, 30
-	WORD $0x6e7edc94 // fmul 20, 4, 30
-	WORD $0x6e7edcf7 // fmul 23, 7, 30
-	WORD $0x6e7edcd6 // fmul 22, 6, 30
-	ADD $72, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $80, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $88, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $96, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $104, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $112, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $120, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $128, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $136, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $144, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $152, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $160, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $160, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	WORD $0x6e69de21 // fmul 1, 17, 9
-	WORD $0x6e68de00 // fmul 0, 16, 8
-	WORD $0x6e6bde63 // fmul 3, 19, 11
-	WORD $0x6e6ade42 // fmul 2, 18, 10
-	WORD $0x6e6ddea5 // fmul 5, 21, 13
-	WORD $0x6e6cde84 // fmul 4, 20, 12
-	WORD $0x6e6fdee7 // fmul 7, 23, 15
-	WORD $0x6e6edec6 // fmul 6, 22, 14
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L2
-L3:
-	RET
-L1:
-	CMP $2, R5
-	BGE L4
-	CMP $16, R4
-	BLT L6
-L5:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	ADD $168, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1f7c1 // fmin 1, 30, 1
-	WORD $0x4ee0f7c0 // fmin 0, 30, 0
-	WORD $0x4ee3f7c3 // fmin 3, 30, 3
-	WORD $0x4ee2f7c2 // fmin 2, 30, 2
-	WORD $0x4ee5f7c5 // fmin 5, 30, 5
-	WORD $0x4ee4f7c4 // fmin 4, 30, 4
-	WORD $0x4ee7f7c7 // fmin 7, 30, 7
-	WORD $0x4ee6f7c6 // fmin 6, 30, 6
-	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed429 // fadd 9, 1, 30
-	WORD $0x4e7ed408 // fadd 8, 0, 30
-	WORD $0x4e7ed46b // fadd 11, 3, 30
-	WORD $0x4e7ed44a // fadd 10, 2, 30
-	WORD $0x4e7ed4ad // fadd 13, 5, 30
-	WORD $0x4e7ed48c // fadd 12, 4, 30
-	WORD $0x4e7ed4ef // fadd 15, 7, 30
-	WORD $0x4e7ed4ce // fadd 14, 6, 30
-	ADD $176, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efe8529 // add 9, 9, 30
-	WORD $0x4efe8508 // add 8, 8, 30
-	WORD $0x4efe856b // add 11, 11, 30
-	WORD $0x4efe854a // add 10, 10, 30
-	WORD $0x4efe85ad // add 13, 13, 30
-	WORD $0x4efe858c // add 12, 12, 30
-	WORD $0x4efe85ef // add 15, 15, 30
-	WORD $0x4efe85ce // add 14, 14, 30
-	WORD $0x6f4c0529 // ushr 9, 9, 0
-	WORD $0x6f4c0508 // ushr 8, 8, 0
-	WORD $0x6f4c056b // ushr 11, 11, 0
-	WORD $0x6f4c054a // ushr 10, 10, 0
-	WORD $0x6f4c05ad // ushr 13, 13, 0
-	WORD $0x6f4c058c // ushr 12, 12, 0
-	WORD $0x6f4c05ef // ushr 15, 15, 0
-	WORD $0x6f4c05ce // ushr 14, 14, 0
-	ADD $184, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6ee987d1 // sub 17, 30, 9
-	WORD $0x6ee887d0 // sub 16, 30, 8
-	WORD $0x6eeb87d3 // sub 19, 30, 11
-	WORD $0x6eea87d2 // sub 18, 30, 10
-	WORD $0x6eed87d5 // sub 21, 30, 13
-	WORD $0x6eec87d4 // sub 20, 30, 12
-	WORD $0x6eef87d7 // sub 23, 30, 15
-	WORD $0x6eee87d6 // sub 22, 30, 14
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0cf29 // fmls 9, 25, 0
+	WORD $0x4ee0cf08 // fmls 8, 24, 0
+	WORD $0x4ee0cf6b // fmls 11, 27, 0
+	WORD $0x4ee0cf4a // fmls 10, 26, 0
+	WORD $0x4ee0cfad // fmls 13, 29, 0
+	WORD $0x4ee0cf8c // fmls 12, 28, 0
+	WORD $0x4ee0cfef // fmls 15, 31, 0
+	WORD $0x4ee0cfce // fmls 14, 30, 0
 	WORD $0x4f745631 // shl 17, 17, 0
 	WORD $0x4f745610 // shl 16, 16, 0
 	WORD $0x4f745673 // shl 19, 19, 0
@@ -4959,1408 +4577,1072 @@ L5:
 	WORD $0x4f745694 // shl 20, 20, 0
 	WORD $0x4f7456f7 // shl 23, 23, 0
 	WORD $0x4f7456d6 // shl 22, 22, 0
-	WORD $0x6e71dc21 // fmul 1, 1, 17
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x6e73dc63 // fmul 3, 3, 19
-	WORD $0x6e72dc42 // fmul 2, 2, 18
-	WORD $0x6e75dca5 // fmul 5, 5, 21
-	WORD $0x6e74dc84 // fmul 4, 4, 20
-	WORD $0x6e77dce7 // fmul 7, 7, 23
-	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efed631 // fsub 17, 17, 30
-	WORD $0x4efed610 // fsub 16, 16, 30
-	WORD $0x4efed673 // fsub 19, 19, 30
-	WORD $0x4efed652 // fsub 18, 18, 30
-	WORD $0x4efed6b5 // fsub 21, 21, 30
-	WORD $0x4efed694 // fsub 20, 20, 30
-	WORD $0x4efed6f7 // fsub 23, 23, 30
-	WORD $0x4efed6d6 // fsub 22, 22, 30
-	WORD $0x4e71d421 // fadd 1, 1, 17
-	WORD $0x4e70d400 // fadd 0, 0, 16
-	WORD $0x4e73d463 // fadd 3, 3, 19
-	WORD $0x4e72d442 // fadd 2, 2, 18
-	WORD $0x4e75d4a5 // fadd 5, 5, 21
-	WORD $0x4e74d484 // fadd 4, 4, 20
-	WORD $0x4e77d4e7 // fadd 7, 7, 23
-	WORD $0x4e76d4c6 // fadd 6, 6, 22
-	ADD $192, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efe8529 // add 9, 9, 30
-	WORD $0x4efe8508 // add 8, 8, 30
-	WORD $0x4efe856b // add 11, 11, 30
-	WORD $0x4efe854a // add 10, 10, 30
-	WORD $0x4efe85ad // add 13, 13, 30
-	WORD $0x4efe858c // add 12, 12, 30
-	WORD $0x4efe85ef // add 15, 15, 30
-	WORD $0x4efe85ce // add 14, 14, 30
-	ADD $200, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efed529 // fsub 9, 9, 30
-	WORD $0x4efed508 // fsub 8, 8, 30
-	WORD $0x4efed56b // fsub 11, 11, 30
-	WORD $0x4efed54a // fsub 10, 10, 30
-	WORD $0x4efed5ad // fsub 13, 13, 30
-	WORD $0x4efed58c // fsub 12, 12, 30
-	WORD $0x4efed5ef // fsub 15, 15, 30
-	WORD $0x4efed5ce // fsub 14, 14, 30
-	ADD $208, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edd29 // fmul 9, 9, 30
-	WORD $0x6e7edd08 // fmul 8, 8, 30
-	WORD $0x6e7edd6b // fmul 11, 11, 30
-	WORD $0x6e7edd4a // fmul 10, 10, 30
-	WORD $0x6e7eddad // fmul 13, 13, 30
-	WORD $0x6e7edd8c // fmul 12, 12, 30
-	WORD $0x6e7eddef // fmul 15, 15, 30
-	WORD $0x6e7eddce // fmul 14, 14, 30
+	ADD $64, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd39 // fmul 25, 9, 0
+	WORD $0x6e60dd18 // fmul 24, 8, 0
+	WORD $0x6e60dd7b // fmul 27, 11, 0
+	WORD $0x6e60dd5a // fmul 26, 10, 0
+	WORD $0x6e60ddbd // fmul 29, 13, 0
+	WORD $0x6e60dd9c // fmul 28, 12, 0
+	WORD $0x6e60ddff // fmul 31, 15, 0
+	WORD $0x6e60ddde // fmul 30, 14, 0
+	ADD $72, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $80, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $88, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $96, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $104, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $112, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $120, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $128, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $136, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $144, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $152, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	WORD $0x6e71df29 // fmul 9, 25, 17
+	WORD $0x6e70df08 // fmul 8, 24, 16
+	WORD $0x6e73df6b // fmul 11, 27, 19
+	WORD $0x6e72df4a // fmul 10, 26, 18
+	WORD $0x6e75dfad // fmul 13, 29, 21
+	WORD $0x6e74df8c // fmul 12, 28, 20
+	WORD $0x6e77dfef // fmul 15, 31, 23
+	WORD $0x6e76dfce // fmul 14, 30, 22
 	FSTPQ (F8, F9), 0(R0)
 	FSTPQ (F10, F11), 32(R0)
 	FSTPQ (F12, F13), 64(R0)
 	FSTPQ (F14, F15), 96(R0)
-	ADD $216, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed431 // fadd 17, 1, 30
-	WORD $0x4e7ed410 // fadd 16, 0, 30
-	WORD $0x4e7ed473 // fadd 19, 3, 30
-	WORD $0x4e7ed452 // fadd 18, 2, 30
-	WORD $0x4e7ed4b5 // fadd 21, 5, 30
-	WORD $0x4e7ed494 // fadd 20, 4, 30
-	WORD $0x4e7ed4f7 // fadd 23, 7, 30
-	WORD $0x4e7ed4d6 // fadd 22, 6, 30
-	WORD $0x6e71fc21 // fdiv 1, 1, 17
-	WORD $0x6e70fc00 // fdiv 0, 0, 16
-	WORD $0x6e73fc63 // fdiv 3, 3, 19
-	WORD $0x6e72fc42 // fdiv 2, 2, 18
-	WORD $0x6e75fca5 // fdiv 5, 5, 21
-	WORD $0x6e74fc84 // fdiv 4, 4, 20
-	WORD $0x6e77fce7 // fdiv 7, 7, 23
-	WORD $0x6e76fcc6 // fdiv 6, 6, 22
-	WORD $0x6e61dc29 // fmul 9, 1, 1
-	WORD $0x6e60dc08 // fmul 8, 0, 0
-	WORD $0x6e63dc6b // fmul 11, 3, 3
-	WORD $0x6e62dc4a // fmul 10, 2, 2
-	WORD $0x6e65dcad // fmul 13, 5, 5
-	WORD $0x6e64dc8c // fmul 12, 4, 4
-	WORD $0x6e67dcef // fmul 15, 7, 7
-	WORD $0x6e66dcce // fmul 14, 6, 6
-	ADD $224, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edd31 // fmul 17, 9, 30
-	WORD $0x6e7edd10 // fmul 16, 8, 30
-	WORD $0x6e7edd73 // fmul 19, 11, 30
-	WORD $0x6e7edd52 // fmul 18, 10, 30
-	WORD $0x6e7eddb5 // fmul 21, 13, 30
-	WORD $0x6e7edd94 // fmul 20, 12, 30
-	WORD $0x6e7eddf7 // fmul 23, 15, 30
-	WORD $0x6e7eddd6 // fmul 22, 14, 30
-	ADD $232, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $240, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $248, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $256, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $264, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $272, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $280, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $288, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $296, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $216, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 32(R0), (F10, F11)
-	FLDPQ 64(R0), (F12, F13)
-	FLDPQ 96(R0), (F14, F15)
-	WORD $0x6e71dc21 // fmul 1, 1, 17
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x4e69d421 // fadd 1, 1, 9
-	WORD $0x4e68d400 // fadd 0, 0, 8
-	WORD $0x6e73dc63 // fmul 3, 3, 19
-	WORD $0x6e72dc42 // fmul 2, 2, 18
-	WORD $0x4e6bd463 // fadd 3, 3, 11
-	WORD $0x4e6ad442 // fadd 2, 2, 10
-	WORD $0x6e75dca5 // fmul 5, 5, 21
-	WORD $0x6e74dc84 // fmul 4, 4, 20
-	WORD $0x4e6dd4a5 // fadd 5, 5, 13
-	WORD $0x4e6cd484 // fadd 4, 4, 12
-	WORD $0x6e77dce7 // fmul 7, 7, 23
-	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	WORD $0x4e6fd4e7 // fadd 7, 7, 15
-	WORD $0x4e6ed4c6 // fadd 6, 6, 14
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
 	ADD $128, R0
 	ADD $128, R1
 	ADD $128, R2
 	ADD $-16, R4
 	CMP $16, R4
-	BGE L5
-L6:
-	RET
+	BGE L2
+L3:
+	CMP $8, R4
+	BLT L5
 L4:
-	CMP $3, R5
-	BGE L7
-	CMP $16, R4
-	BLT L9
-L8:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	ADD $304, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc29 // fmul 9, 1, 30
-	WORD $0x6e7edc08 // fmul 8, 0, 30
-	WORD $0x6e7edc6b // fmul 11, 3, 30
-	WORD $0x6e7edc4a // fmul 10, 2, 30
-	WORD $0x6e7edcad // fmul 13, 5, 30
-	WORD $0x6e7edc8c // fmul 12, 4, 30
-	WORD $0x6e7edcef // fmul 15, 7, 30
-	WORD $0x6e7edcce // fmul 14, 6, 30
-	WORD $0x4e618929 // frintn 9, 9, 0
-	WORD $0x4e618908 // frintn 8, 8, 0
-	WORD $0x4e61896b // frintn 11, 11, 0
-	WORD $0x4e61894a // frintn 10, 10, 0
-	WORD $0x4e6189ad // frintn 13, 13, 0
-	WORD $0x4e61898c // frintn 12, 12, 0
-	WORD $0x4e6189ef // frintn 15, 15, 0
-	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $216, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efecd21 // fmls 1, 9, 30
-	WORD $0x4efecd00 // fmls 0, 8, 30
-	WORD $0x4efecd63 // fmls 3, 11, 30
-	WORD $0x4efecd42 // fmls 2, 10, 30
-	WORD $0x4efecda5 // fmls 5, 13, 30
-	WORD $0x4efecd84 // fmls 4, 12, 30
-	WORD $0x4efecde7 // fmls 7, 15, 30
-	WORD $0x4efecdc6 // fmls 6, 14, 30
-	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1d7c9 // fsub 9, 30, 1
-	WORD $0x4ee0d7c8 // fsub 8, 30, 0
-	WORD $0x4ee3d7cb // fsub 11, 30, 3
-	WORD $0x4ee2d7ca // fsub 10, 30, 2
-	WORD $0x4ee5d7cd // fsub 13, 30, 5
-	WORD $0x4ee4d7cc // fsub 12, 30, 4
-	WORD $0x4ee7d7cf // fsub 15, 30, 7
-	WORD $0x4ee6d7ce // fsub 14, 30, 6
-	WORD $0x4ee1f521 // fmin 1, 9, 1
-	WORD $0x4ee0f500 // fmin 0, 8, 0
-	WORD $0x4ee3f563 // fmin 3, 11, 3
-	WORD $0x4ee2f542 // fmin 2, 10, 2
-	WORD $0x4ee5f5a5 // fmin 5, 13, 5
-	WORD $0x4ee4f584 // fmin 4, 12, 4
-	WORD $0x4ee7f5e7 // fmin 7, 15, 7
-	WORD $0x4ee6f5c6 // fmin 6, 14, 6
-	ADD $312, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1d7c9 // fsub 9, 30, 1
-	WORD $0x4ee0d7c8 // fsub 8, 30, 0
-	WORD $0x4ee3d7cb // fsub 11, 30, 3
-	WORD $0x4ee2d7ca // fsub 10, 30, 2
-	WORD $0x4ee5d7cd // fsub 13, 30, 5
-	WORD $0x4ee4d7cc // fsub 12, 30, 4
-	WORD $0x4ee7d7cf // fsub 15, 30, 7
-	WORD $0x4ee6d7ce // fsub 14, 30, 6
-	WORD $0x4e61f521 // fmax 1, 9, 1
-	WORD $0x4e60f500 // fmax 0, 8, 0
-	WORD $0x4e63f563 // fmax 3, 11, 3
-	WORD $0x4e62f542 // fmax 2, 10, 2
-	WORD $0x4e65f5a5 // fmax 5, 13, 5
-	WORD $0x4e64f584 // fmax 4, 12, 4
-	WORD $0x4e67f5e7 // fmax 7, 15, 7
-	WORD $0x4e66f5c6 // fmax 6, 14, 6
-	WORD $0x6e61dc29 // fmul 9, 1, 1
-	WORD $0x6e60dc08 // fmul 8, 0, 0
-	WORD $0x6e63dc6b // fmul 11, 3, 3
-	WORD $0x6e62dc4a // fmul 10, 2, 2
-	WORD $0x6e65dcad // fmul 13, 5, 5
-	WORD $0x6e64dc8c // fmul 12, 4, 4
-	WORD $0x6e67dcef // fmul 15, 7, 7
-	WORD $0x6e66dcce // fmul 14, 6, 6
-	ADD $320, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edd31 // fmul 17, 9, 30
-	WORD $0x6e7edd10 // fmul 16, 8, 30
-	WORD $0x6e7edd73 // fmul 19, 11, 30
-	WORD $0x6e7edd52 // fmul 18, 10, 30
-	WORD $0x6e7eddb5 // fmul 21, 13, 30
-	WORD $0x6e7edd94 // fmul 20, 12, 30
-	WORD $0x6e7eddf7 // fmul 23, 15, 30
-	WORD $0x6e7eddd6 // fmul 22, 14, 30
-	ADD $328, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $336, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $344, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $352, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $360, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $368, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $376, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $384, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $392, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $400, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	WORD $0x6e71dc21 // fmul 1, 1, 17
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x6e73dc63 // fmul 3, 3, 19
-	WORD $0x6e72dc42 // fmul 2, 2, 18
-	WORD $0x6e75dca5 // fmul 5, 5, 21
-	WORD $0x6e74dc84 // fmul 4, 4, 20
-	WORD $0x6e77dce7 // fmul 7, 7, 23
-	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L8
-L9:
-	RET
-L7:
-	CMP $4, R5
-	BGE L10
-	CMP $16, R4
-	BLT L12
-L11:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6ee1f821 // fsqrt 1, 1, 0
-	WORD $0x6ee1f800 // fsqrt 0, 0, 0
-	WORD $0x6ee1f863 // fsqrt 3, 3, 0
-	WORD $0x6ee1f842 // fsqrt 2, 2, 0
-	WORD $0x6ee1f8a5 // fsqrt 5, 5, 0
-	WORD $0x6ee1f884 // fsqrt 4, 4, 0
-	WORD $0x6ee1f8e7 // fsqrt 7, 7, 0
-	WORD $0x6ee1f8c6 // fsqrt 6, 6, 0
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L11
-L12:
-	RET
-L10:
-	CMP $5, R5
-	BGE L13
-	CMP $16, R4
-	BLT L15
-L14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
-	FLDPQ 64(R2), (F12, F13)
-	FLDPQ 96(R2), (F14, F15)
-	WORD $0x6e69dc21 // fmul 1, 1, 9
-	WORD $0x6e68dc00 // fmul 0, 0, 8
-	WORD $0x6e6bdc63 // fmul 3, 3, 11
-	WORD $0x6e6adc42 // fmul 2, 2, 10
-	WORD $0x6e6ddca5 // fmul 5, 5, 13
-	WORD $0x6e6cdc84 // fmul 4, 4, 12
-	WORD $0x6e6fdce7 // fmul 7, 7, 15
-	WORD $0x6e6edcc6 // fmul 6, 6, 14
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L14
-L15:
-	RET
-L13:
-	CMP $6, R5
-	BGE L16
-	CMP $16, R4
-	BLT L18
-L17:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
-	FLDPQ 64(R2), (F12, F13)
-	FLDPQ 96(R2), (F14, F15)
-	WORD $0x6e69fc21 // fdiv 1, 1, 9
-	WORD $0x6e68fc00 // fdiv 0, 0, 8
-	WORD $0x6e6bfc63 // fdiv 3, 3, 11
-	WORD $0x6e6afc42 // fdiv 2, 2, 10
-	WORD $0x6e6dfca5 // fdiv 5, 5, 13
-	WORD $0x6e6cfc84 // fdiv 4, 4, 12
-	WORD $0x6e6ffce7 // fdiv 7, 7, 15
-	WORD $0x6e6efcc6 // fdiv 6, 6, 14
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L17
-L18:
-	RET
-L16:
-	CMP $7, R5
-	BGE L19
-	CMP $16, R4
-	BLT L21
-L20:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
-	FLDPQ 64(R2), (F12, F13)
-	FLDPQ 96(R2), (F14, F15)
-	FLDPQ 0(R0), (F16, F17)
-	FLDPQ 32(R0), (F18, F19)
-	FLDPQ 64(R0), (F20, F21)
-	FLDPQ 96(R0), (F22, F23)
-	WORD $0x6e69dc21 // fmul 1, 1, 9
-	WORD $0x6e68dc00 // fmul 0, 0, 8
-	WORD $0x4e71d421 // fadd 1, 1, 17
-	WORD $0x4e70d400 // fadd 0, 0, 16
-	WORD $0x6e6bdc63 // fmul 3, 3, 11
-	WORD $0x6e6adc42 // fmul 2, 2, 10
-	WORD $0x4e73d463 // fadd 3, 3, 19
-	WORD $0x4e72d442 // fadd 2, 2, 18
-	WORD $0x6e6ddca5 // fmul 5, 5, 13
-	WORD $0x6e6cdc84 // fmul 4, 4, 12
-	WORD $0x4e75d4a5 // fadd 5, 5, 21
-	WORD $0x4e74d484 // fadd 4, 4, 20
-	WORD $0x6e6fdce7 // fmul 7, 7, 15
-	WORD $0x6e6edcc6 // fmul 6, 6, 14
-	WORD $0x4e77d4e7 // fadd 7, 7, 23
-	WORD $0x4e76d4c6 // fadd 6, 6, 22
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L20
-L21:
-	RET
-L19:
-	CMP $8, R5
-	BGE L22
-	CMP $16, R4
-	BLT L24
-L23:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	FLDPQ 0(R0), (F16, F17)
-	FLDPQ 32(R0), (F18, F19)
-	FLDPQ 64(R0), (F20, F21)
-	FLDPQ 96(R0), (F22, F23)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x4e71d421 // fadd 1, 1, 17
-	WORD $0x4e70d400 // fadd 0, 0, 16
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x4e73d463 // fadd 3, 3, 19
-	WORD $0x4e72d442 // fadd 2, 2, 18
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x4e75d4a5 // fadd 5, 5, 21
-	WORD $0x4e74d484 // fadd 4, 4, 20
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	WORD $0x4e77d4e7 // fadd 7, 7, 23
-	WORD $0x4e76d4c6 // fadd 6, 6, 22
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L23
-L24:
-	RET
-L22:
-	CMP $9, R5
-	BGE L25
-	CMP $16, R4
-	BLT L27
-L26:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x4e7ad421 // fadd 1, 1, 26
-	WORD $0x4e7ad400 // fadd 0, 0, 26
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x4e7ad463 // fadd 3, 3, 26
-	WORD $0x4e7ad442 // fadd 2, 2, 26
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x4e7ad4a5 // fadd 5, 5, 26
-	WORD $0x4e7ad484 // fadd 4, 4, 26
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
-	WORD $0x4e7ad4e7 // fadd 7, 7, 26
-	WORD $0x4e7ad4c6 // fadd 6, 6, 26
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L26
-L27:
-	RET
-L25:
-	CMP $10, R5
-	BGE L28
-	CMP $16, R4
-	BLT L30
-L29:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
-	FLDPQ 64(R2), (F12, F13)
-	FLDPQ 96(R2), (F14, F15)
-	WORD $0x6e7cdd31 // fmul 17, 9, 28
-	WORD $0x6e7cdd10 // fmul 16, 8, 28
-	WORD $0x6e7cdd73 // fmul 19, 11, 28
-	WORD $0x6e7cdd52 // fmul 18, 10, 28
-	WORD $0x6e7cddb5 // fmul 21, 13, 28
-	WORD $0x6e7cdd94 // fmul 20, 12, 28
-	WORD $0x6e7cddf7 // fmul 23, 15, 28
-	WORD $0x6e7cddd6 // fmul 22, 14, 28
-	WORD $0x4e7ad631 // fadd 17, 17, 26
-	WORD $0x4e7ad610 // fadd 16, 16, 26
-	WORD $0x4e7ad673 // fadd 19, 19, 26
-	WORD $0x4e7ad652 // fadd 18, 18, 26
-	WORD $0x4e7ad6b5 // fadd 21, 21, 26
-	WORD $0x4e7ad694 // fadd 20, 20, 26
-	WORD $0x4e7ad6f7 // fadd 23, 23, 26
-	WORD $0x4e7ad6d6 // fadd 22, 22, 26
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e78d631 // fadd 17, 17, 24
-	WORD $0x4e78d610 // fadd 16, 16, 24
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e78d673 // fadd 19, 19, 24
-	WORD $0x4e78d652 // fadd 18, 18, 24
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e78d6b5 // fadd 21, 21, 24
-	WORD $0x4e78d694 // fadd 20, 20, 24
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e78d6f7 // fadd 23, 23, 24
-	WORD $0x4e78d6d6 // fadd 22, 22, 24
-	WORD $0x6e71dc21 // fmul 1, 1, 17
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x6e73dc63 // fmul 3, 3, 19
-	WORD $0x6e72dc42 // fmul 2, 2, 18
-	WORD $0x6e75dca5 // fmul 5, 5, 21
-	WORD $0x6e74dc84 // fmul 4, 4, 20
-	WORD $0x6e77dce7 // fmul 7, 7, 23
-	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L29
-L30:
-	RET
-L28:
-	CMP $11, R5
-	BGE L31
-	CMP $16, R4
-	BLT L33
-L32:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6e211c21 // eor 1, 1, 1
-	WORD $0x6e201c00 // eor 0, 0, 0
-	WORD $0x6e231c63 // eor 3, 3, 3
-	WORD $0x6e221c42 // eor 2, 2, 2
-	WORD $0x6e251ca5 // eor 5, 5, 5
-	WORD $0x6e241c84 // eor 4, 4, 4
-	WORD $0x6e271ce7 // eor 7, 7, 7
-	WORD $0x6e261cc6 // eor 6, 6, 6
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L32
-L33:
-	RET
-L31:
-	CMP $12, R5
-	BGE L34
-	CMP $16, R4
-	BLT L36
-L35:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x6ee1f821 // fsqrt 1, 1, 0
-	WORD $0x6ee1f800 // fsqrt 0, 0, 0
-	WORD $0x6ee1f863 // fsqrt 3, 3, 0
-	WORD $0x6ee1f842 // fsqrt 2, 2, 0
-	WORD $0x6ee1f8a5 // fsqrt 5, 5, 0
-	WORD $0x6ee1f884 // fsqrt 4, 4, 0
-	WORD $0x6ee1f8e7 // fsqrt 7, 7, 0
-	WORD $0x6ee1f8c6 // fsqrt 6, 6, 0
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	FSTPQ (F4, F5), 64(R2)
-	FSTPQ (F6, F7), 96(R2)
-	WORD $0x6e78dc21 // fmul 1, 1, 24
-	WORD $0x6e78dc00 // fmul 0, 0, 24
-	WORD $0x6e78dc63 // fmul 3, 3, 24
-	WORD $0x6e78dc42 // fmul 2, 2, 24
-	WORD $0x6e78dca5 // fmul 5, 5, 24
-	WORD $0x6e78dc84 // fmul 4, 4, 24
-	WORD $0x6e78dce7 // fmul 7, 7, 24
-	WORD $0x6e78dcc6 // fmul 6, 6, 24
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
 	ADD $16, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e61f7c1 // fmax 1, 30, 1
-	WORD $0x4e60f7c0 // fmax 0, 30, 0
-	WORD $0x4e63f7c3 // fmax 3, 30, 3
-	WORD $0x4e62f7c2 // fmax 2, 30, 2
-	WORD $0x4e65f7c5 // fmax 5, 30, 5
-	WORD $0x4e64f7c4 // fmax 4, 30, 4
-	WORD $0x4e67f7c7 // fmax 7, 30, 7
-	WORD $0x4e66f7c6 // fmax 6, 30, 6
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
 	ADD $24, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1f7c1 // fmin 1, 30, 1
-	WORD $0x4ee0f7c0 // fmin 0, 30, 0
-	WORD $0x4ee3f7c3 // fmin 3, 30, 3
-	WORD $0x4ee2f7c2 // fmin 2, 30, 2
-	WORD $0x4ee5f7c5 // fmin 5, 30, 5
-	WORD $0x4ee4f7c4 // fmin 4, 30, 4
-	WORD $0x4ee7f7c7 // fmin 7, 30, 7
-	WORD $0x4ee6f7c6 // fmin 6, 30, 6
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
 	ADD $32, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc29 // fmul 9, 1, 30
-	WORD $0x6e7edc08 // fmul 8, 0, 30
-	WORD $0x6e7edc6b // fmul 11, 3, 30
-	WORD $0x6e7edc4a // fmul 10, 2, 30
-	WORD $0x6e7edcad // fmul 13, 5, 30
-	WORD $0x6e7edc8c // fmul 12, 4, 30
-	WORD $0x6e7edcef // fmul 15, 7, 30
-	WORD $0x6e7edcce // fmul 14, 6, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd2d // fmul 13, 9, 0
+	WORD $0x6e60dd0c // fmul 12, 8, 0
+	WORD $0x6e60dd6f // fmul 15, 11, 0
+	WORD $0x6e60dd4e // fmul 14, 10, 0
 	ADD $40, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed529 // fadd 9, 9, 30
-	WORD $0x4e7ed508 // fadd 8, 8, 30
-	WORD $0x4e7ed56b // fadd 11, 11, 30
-	WORD $0x4e7ed54a // fadd 10, 10, 30
-	WORD $0x4e7ed5ad // fadd 13, 13, 30
-	WORD $0x4e7ed58c // fadd 12, 12, 30
-	WORD $0x4e7ed5ef // fadd 15, 15, 30
-	WORD $0x4e7ed5ce // fadd 14, 14, 30
-	WORD $0x4efed531 // fsub 17, 9, 30
-	WORD $0x4efed510 // fsub 16, 8, 30
-	WORD $0x4efed573 // fsub 19, 11, 30
-	WORD $0x4efed552 // fsub 18, 10, 30
-	WORD $0x4efed5b5 // fsub 21, 13, 30
-	WORD $0x4efed594 // fsub 20, 12, 30
-	WORD $0x4efed5f7 // fsub 23, 15, 30
-	WORD $0x4efed5d6 // fsub 22, 14, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d5ad // fadd 13, 13, 0
+	WORD $0x4e60d58c // fadd 12, 12, 0
+	WORD $0x4e60d5ef // fadd 15, 15, 0
+	WORD $0x4e60d5ce // fadd 14, 14, 0
+	WORD $0x4ee0d5b1 // fsub 17, 13, 0
+	WORD $0x4ee0d590 // fsub 16, 12, 0
+	WORD $0x4ee0d5f3 // fsub 19, 15, 0
+	WORD $0x4ee0d5d2 // fsub 18, 14, 0
 	ADD $48, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efece21 // fmls 1, 17, 30
-	WORD $0x4efece00 // fmls 0, 16, 30
-	WORD $0x4efece63 // fmls 3, 19, 30
-	WORD $0x4efece42 // fmls 2, 18, 30
-	WORD $0x4efecea5 // fmls 5, 21, 30
-	WORD $0x4efece84 // fmls 4, 20, 30
-	WORD $0x4efecee7 // fmls 7, 23, 30
-	WORD $0x4efecec6 // fmls 6, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0ce29 // fmls 9, 17, 0
+	WORD $0x4ee0ce08 // fmls 8, 16, 0
+	WORD $0x4ee0ce6b // fmls 11, 19, 0
+	WORD $0x4ee0ce4a // fmls 10, 18, 0
 	ADD $56, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4efece21 // fmls 1, 17, 30
-	WORD $0x4efece00 // fmls 0, 16, 30
-	WORD $0x4efece63 // fmls 3, 19, 30
-	WORD $0x4efece42 // fmls 2, 18, 30
-	WORD $0x4efecea5 // fmls 5, 21, 30
-	WORD $0x4efece84 // fmls 4, 20, 30
-	WORD $0x4efecee7 // fmls 7, 23, 30
-	WORD $0x4efecec6 // fmls 6, 22, 30
-	WORD $0x4f745529 // shl 9, 9, 0
-	WORD $0x4f745508 // shl 8, 8, 0
-	WORD $0x4f74556b // shl 11, 11, 0
-	WORD $0x4f74554a // shl 10, 10, 0
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0ce29 // fmls 9, 17, 0
+	WORD $0x4ee0ce08 // fmls 8, 16, 0
+	WORD $0x4ee0ce6b // fmls 11, 19, 0
+	WORD $0x4ee0ce4a // fmls 10, 18, 0
 	WORD $0x4f7455ad // shl 13, 13, 0
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
 	ADD $64, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc31 // fmul 17, 1, 30
-	WORD $0x6e7edc10 // fmul 16, 0, 30
-	WORD $0x6e7edc73 // fmul 19, 3, 30
-	WORD $0x6e7edc52 // fmul 18, 2, 30
-	WORD $0x6e7edcb5 // fmul 21, 5, 30
-	WORD $0x6e7edc94 // fmul 20, 4, 30
-	WORD $0x6e7edcf7 // fmul 23, 7, 30
-	WORD $0x6e7edcd6 // fmul 22, 6, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
 	ADD $72, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $80, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $88, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $96, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $104, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $112, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $120, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $128, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $136, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $144, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $152, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $160, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
-	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $160, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e61de31 // fmul 17, 17, 1
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x6e6dde29 // fmul 9, 17, 13
+	WORD $0x6e6cde08 // fmul 8, 16, 12
+	WORD $0x6e6fde6b // fmul 11, 19, 15
+	WORD $0x6e6ede4a // fmul 10, 18, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L4
+L5:
+	RET
+L1:
+	CMP $2, R5
+	BGE L6
+	CMP $16, R4
+	BLT L8
+L7:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	WORD $0x4eedf40d // fmin 13, 0, 13
+	WORD $0x4eecf40c // fmin 12, 0, 12
+	WORD $0x4eeff40f // fmin 15, 0, 15
+	WORD $0x4eeef40e // fmin 14, 0, 14
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d531 // fadd 17, 9, 0
+	WORD $0x4e60d510 // fadd 16, 8, 0
+	WORD $0x4e60d573 // fadd 19, 11, 0
+	WORD $0x4e60d552 // fadd 18, 10, 0
+	WORD $0x4e60d5b5 // fadd 21, 13, 0
+	WORD $0x4e60d594 // fadd 20, 12, 0
+	WORD $0x4e60d5f7 // fadd 23, 15, 0
+	WORD $0x4e60d5d6 // fadd 22, 14, 0
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee08631 // add 17, 17, 0
+	WORD $0x4ee08610 // add 16, 16, 0
+	WORD $0x4ee08673 // add 19, 19, 0
+	WORD $0x4ee08652 // add 18, 18, 0
+	WORD $0x4ee086b5 // add 21, 21, 0
+	WORD $0x4ee08694 // add 20, 20, 0
+	WORD $0x4ee086f7 // add 23, 23, 0
+	WORD $0x4ee086d6 // add 22, 22, 0
+	WORD $0x6f4c0631 // ushr 17, 17, 0
+	WORD $0x6f4c0610 // ushr 16, 16, 0
+	WORD $0x6f4c0673 // ushr 19, 19, 0
+	WORD $0x6f4c0652 // ushr 18, 18, 0
+	WORD $0x6f4c06b5 // ushr 21, 21, 0
+	WORD $0x6f4c0694 // ushr 20, 20, 0
+	WORD $0x6f4c06f7 // ushr 23, 23, 0
+	WORD $0x6f4c06d6 // ushr 22, 22, 0
+	ADD $184, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6ef18419 // sub 25, 0, 17
+	WORD $0x6ef08418 // sub 24, 0, 16
+	WORD $0x6ef3841b // sub 27, 0, 19
+	WORD $0x6ef2841a // sub 26, 0, 18
+	WORD $0x6ef5841d // sub 29, 0, 21
+	WORD $0x6ef4841c // sub 28, 0, 20
+	WORD $0x6ef7841f // sub 31, 0, 23
+	WORD $0x6ef6841e // sub 30, 0, 22
+	WORD $0x4f745739 // shl 25, 25, 0
+	WORD $0x4f745718 // shl 24, 24, 0
+	WORD $0x4f74577b // shl 27, 27, 0
+	WORD $0x4f74575a // shl 26, 26, 0
+	WORD $0x4f7457bd // shl 29, 29, 0
+	WORD $0x4f74579c // shl 28, 28, 0
+	WORD $0x4f7457ff // shl 31, 31, 0
+	WORD $0x4f7457de // shl 30, 30, 0
+	WORD $0x6e79dd29 // fmul 9, 9, 25
+	WORD $0x6e78dd08 // fmul 8, 8, 24
+	WORD $0x6e7bdd6b // fmul 11, 11, 27
+	WORD $0x6e7add4a // fmul 10, 10, 26
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0d739 // fsub 25, 25, 0
+	WORD $0x4ee0d718 // fsub 24, 24, 0
+	WORD $0x4ee0d77b // fsub 27, 27, 0
+	WORD $0x4ee0d75a // fsub 26, 26, 0
+	WORD $0x4ee0d7bd // fsub 29, 29, 0
+	WORD $0x4ee0d79c // fsub 28, 28, 0
+	WORD $0x4ee0d7ff // fsub 31, 31, 0
+	WORD $0x4ee0d7de // fsub 30, 30, 0
+	WORD $0x4e79d529 // fadd 9, 9, 25
+	WORD $0x4e78d508 // fadd 8, 8, 24
+	WORD $0x4e7bd56b // fadd 11, 11, 27
+	WORD $0x4e7ad54a // fadd 10, 10, 26
+	WORD $0x4e7dd5ad // fadd 13, 13, 29
+	WORD $0x4e7cd58c // fadd 12, 12, 28
+	WORD $0x4e7fd5ef // fadd 15, 15, 31
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	ADD $192, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee08631 // add 17, 17, 0
+	WORD $0x4ee08610 // add 16, 16, 0
+	WORD $0x4ee08673 // add 19, 19, 0
+	WORD $0x4ee08652 // add 18, 18, 0
+	WORD $0x4ee086b5 // add 21, 21, 0
+	WORD $0x4ee08694 // add 20, 20, 0
+	WORD $0x4ee086f7 // add 23, 23, 0
+	WORD $0x4ee086d6 // add 22, 22, 0
+	ADD $200, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0d631 // fsub 17, 17, 0
+	WORD $0x4ee0d610 // fsub 16, 16, 0
+	WORD $0x4ee0d673 // fsub 19, 19, 0
+	WORD $0x4ee0d652 // fsub 18, 18, 0
+	WORD $0x4ee0d6b5 // fsub 21, 21, 0
+	WORD $0x4ee0d694 // fsub 20, 20, 0
+	WORD $0x4ee0d6f7 // fsub 23, 23, 0
+	WORD $0x4ee0d6d6 // fsub 22, 22, 0
+	ADD $208, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de31 // fmul 17, 17, 0
 	WORD $0x6e60de10 // fmul 16, 16, 0
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e63de73 // fmul 19, 19, 3
-	WORD $0x6e62de52 // fmul 18, 18, 2
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e65deb5 // fmul 21, 21, 5
-	WORD $0x6e64de94 // fmul 20, 20, 4
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e67def7 // fmul 23, 23, 7
-	WORD $0x6e66ded6 // fmul 22, 22, 6
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	WORD $0x6e69de21 // fmul 1, 17, 9
-	WORD $0x6e68de00 // fmul 0, 16, 8
-	WORD $0x6e6bde63 // fmul 3, 19, 11
-	WORD $0x6e6ade42 // fmul 2, 18, 10
-	WORD $0x6e6ddea5 // fmul 5, 21, 13
-	WORD $0x6e6cde84 // fmul 4, 20, 12
-	WORD $0x6e6fdee7 // fmul 7, 23, 15
-	WORD $0x6e6edec6 // fmul 6, 22, 14
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
+	WORD $0x6e60de73 // fmul 19, 19, 0
+	WORD $0x6e60de52 // fmul 18, 18, 0
+	WORD $0x6e60deb5 // fmul 21, 21, 0
+	WORD $0x6e60de94 // fmul 20, 20, 0
+	WORD $0x6e60def7 // fmul 23, 23, 0
+	WORD $0x6e60ded6 // fmul 22, 22, 0
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F18, F19), 32(R0)
+	FSTPQ (F20, F21), 64(R0)
+	FSTPQ (F22, F23), 96(R0)
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d539 // fadd 25, 9, 0
+	WORD $0x4e60d518 // fadd 24, 8, 0
+	WORD $0x4e60d57b // fadd 27, 11, 0
+	WORD $0x4e60d55a // fadd 26, 10, 0
+	WORD $0x4e60d5bd // fadd 29, 13, 0
+	WORD $0x4e60d59c // fadd 28, 12, 0
+	WORD $0x4e60d5ff // fadd 31, 15, 0
+	WORD $0x4e60d5de // fadd 30, 14, 0
+	WORD $0x6e79fd29 // fdiv 9, 9, 25
+	WORD $0x6e78fd08 // fdiv 8, 8, 24
+	WORD $0x6e7bfd6b // fdiv 11, 11, 27
+	WORD $0x6e7afd4a // fdiv 10, 10, 26
+	WORD $0x6e7dfdad // fdiv 13, 13, 29
+	WORD $0x6e7cfd8c // fdiv 12, 12, 28
+	WORD $0x6e7ffdef // fdiv 15, 15, 31
+	WORD $0x6e7efdce // fdiv 14, 14, 30
+	WORD $0x6e69dd31 // fmul 17, 9, 9
+	WORD $0x6e68dd10 // fmul 16, 8, 8
+	WORD $0x6e6bdd73 // fmul 19, 11, 11
+	WORD $0x6e6add52 // fmul 18, 10, 10
+	WORD $0x6e6dddb5 // fmul 21, 13, 13
+	WORD $0x6e6cdd94 // fmul 20, 12, 12
+	WORD $0x6e6fddf7 // fmul 23, 15, 15
+	WORD $0x6e6eddd6 // fmul 22, 14, 14
+	ADD $224, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de39 // fmul 25, 17, 0
+	WORD $0x6e60de18 // fmul 24, 16, 0
+	WORD $0x6e60de7b // fmul 27, 19, 0
+	WORD $0x6e60de5a // fmul 26, 18, 0
+	WORD $0x6e60debd // fmul 29, 21, 0
+	WORD $0x6e60de9c // fmul 28, 20, 0
+	WORD $0x6e60deff // fmul 31, 23, 0
+	WORD $0x6e60dede // fmul 30, 22, 0
+	ADD $232, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $240, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $248, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $256, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $264, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $272, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $280, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $288, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $296, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 64(R0), (F20, F21)
+	FLDPQ 96(R0), (F22, F23)
+	WORD $0x6e79dd29 // fmul 9, 9, 25
+	WORD $0x6e78dd08 // fmul 8, 8, 24
+	WORD $0x4e71d529 // fadd 9, 9, 17
+	WORD $0x4e70d508 // fadd 8, 8, 16
+	WORD $0x6e7bdd6b // fmul 11, 11, 27
+	WORD $0x6e7add4a // fmul 10, 10, 26
+	WORD $0x4e73d56b // fadd 11, 11, 19
+	WORD $0x4e72d54a // fadd 10, 10, 18
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x4e75d5ad // fadd 13, 13, 21
+	WORD $0x4e74d58c // fadd 12, 12, 20
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	WORD $0x4e77d5ef // fadd 15, 15, 23
+	WORD $0x4e76d5ce // fadd 14, 14, 22
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
 	ADD $128, R0
 	ADD $128, R1
 	ADD $128, R2
 	ADD $-16, R4
 	CMP $16, R4
-	BGE L35
-L36:
-	RET
-L34:
-	CMP $13, R5
-	BGE L37
-	CMP $16, R4
-	BLT L39
-L38:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	WORD $0x4e61f701 // fmax 1, 24, 1
-	WORD $0x4e60f700 // fmax 0, 24, 0
-	WORD $0x4e63f703 // fmax 3, 24, 3
-	WORD $0x4e62f702 // fmax 2, 24, 2
-	WORD $0x4e65f705 // fmax 5, 24, 5
-	WORD $0x4e64f704 // fmax 4, 24, 4
-	WORD $0x4e67f707 // fmax 7, 24, 7
-	WORD $0x4e66f706 // fmax 6, 24, 6
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R0
-	ADD $128, R1
-	ADD $128, R2
-	ADD $-16, R4
-	CMP $16, R4
-	BGE L38
-L39:
-	RET
-L37:
-	CMP $14, R5
-	BGE L40
-	CMP $16, R4
-	BLT L42
-L41:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	ADD $408, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e61f7c1 // fmax 1, 30, 1
-	WORD $0x4e60f7c0 // fmax 0, 30, 0
-	WORD $0x4e63f7c3 // fmax 3, 30, 3
-	WORD $0x4e62f7c2 // fmax 2, 30, 2
-	WORD $0x4e65f7c5 // fmax 5, 30, 5
-	WORD $0x4e64f7c4 // fmax 4, 30, 4
-	WORD $0x4e67f7c7 // fmax 7, 30, 7
-	WORD $0x4e66f7c6 // fmax 6, 30, 6
-	ADD $416, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee1f7c1 // fmin 1, 30, 1
-	WORD $0x4ee0f7c0 // fmin 0, 30, 0
-	WORD $0x4ee3f7c3 // fmin 3, 30, 3
-	WORD $0x4ee2f7c2 // fmin 2, 30, 2
-	WORD $0x4ee5f7c5 // fmin 5, 30, 5
-	WORD $0x4ee4f7c4 // fmin 4, 30, 4
-	WORD $0x4ee7f7c7 // fmin 7, 30, 7
-	WORD $0x4ee6f7c6 // fmin 6, 30, 6
-	ADD $424, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc29 // fmul 9, 1, 30
-	WORD $0x6e7edc08 // fmul 8, 0, 30
-	WORD $0x6e7edc6b // fmul 11, 3, 30
-	WORD $0x6e7edc4a // fmul 10, 2, 30
-	WORD $0x6e7edcad // fmul 13, 5, 30
-	WORD $0x6e7edc8c // fmul 12, 4, 30
-	WORD $0x6e7edcef // fmul 15, 7, 30
-	WORD $0x6e7edcce // fmul 14, 6, 30
-	ADD $312, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e69f7c9 // fmax 9, 30, 9
-	WORD $0x4e68f7c8 // fmax 8, 30, 8
-	WORD $0x4e6bf7cb // fmax 11, 30, 11
-	WORD $0x4e6af7ca // fmax 10, 30, 10
-	WORD $0x4e6df7cd // fmax 13, 30, 13
-	WORD $0x4e6cf7cc // fmax 12, 30, 12
-	WORD $0x4e6ff7cf // fmax 15, 30, 15
-	WORD $0x4e6ef7ce // fmax 14, 30, 14
+	BGE L7
+L8:
+	CMP $8, R4
+	BLT L10
+L9:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
 	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ee9f7c9 // fmin 9, 30, 9
-	WORD $0x4ee8f7c8 // fmin 8, 30, 8
-	WORD $0x4eebf7cb // fmin 11, 30, 11
-	WORD $0x4eeaf7ca // fmin 10, 30, 10
-	WORD $0x4eedf7cd // fmin 13, 30, 13
-	WORD $0x4eecf7cc // fmin 12, 30, 12
-	WORD $0x4eeff7cf // fmin 15, 30, 15
-	WORD $0x4eeef7ce // fmin 14, 30, 14
-	WORD $0x4e618929 // frintn 9, 9, 0
-	WORD $0x4e618908 // frintn 8, 8, 0
-	WORD $0x4e61896b // frintn 11, 11, 0
-	WORD $0x4e61894a // frintn 10, 10, 0
-	WORD $0x4e6189ad // frintn 13, 13, 0
-	WORD $0x4e61898c // frintn 12, 12, 0
-	WORD $0x4e6189ef // frintn 15, 15, 0
-	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $432, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edc31 // fmul 17, 1, 30
-	WORD $0x6e7edc10 // fmul 16, 0, 30
-	WORD $0x6e7edc73 // fmul 19, 3, 30
-	WORD $0x6e7edc52 // fmul 18, 2, 30
-	WORD $0x6e7edcb5 // fmul 21, 5, 30
-	WORD $0x6e7edc94 // fmul 20, 4, 30
-	WORD $0x6e7edcf7 // fmul 23, 7, 30
-	WORD $0x6e7edcd6 // fmul 22, 6, 30
-	ADD $312, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e71f7d1 // fmax 17, 30, 17
-	WORD $0x4e70f7d0 // fmax 16, 30, 16
-	WORD $0x4e73f7d3 // fmax 19, 30, 19
-	WORD $0x4e72f7d2 // fmax 18, 30, 18
-	WORD $0x4e75f7d5 // fmax 21, 30, 21
-	WORD $0x4e74f7d4 // fmax 20, 30, 20
-	WORD $0x4e77f7d7 // fmax 23, 30, 23
-	WORD $0x4e76f7d6 // fmax 22, 30, 22
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d52d // fadd 13, 9, 0
+	WORD $0x4e60d50c // fadd 12, 8, 0
+	WORD $0x4e60d56f // fadd 15, 11, 0
+	WORD $0x4e60d54e // fadd 14, 10, 0
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee085ad // add 13, 13, 0
+	WORD $0x4ee0858c // add 12, 12, 0
+	WORD $0x4ee085ef // add 15, 15, 0
+	WORD $0x4ee085ce // add 14, 14, 0
+	WORD $0x6f4c05ad // ushr 13, 13, 0
+	WORD $0x6f4c058c // ushr 12, 12, 0
+	WORD $0x6f4c05ef // ushr 15, 15, 0
+	WORD $0x6f4c05ce // ushr 14, 14, 0
+	ADD $184, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6eed8411 // sub 17, 0, 13
+	WORD $0x6eec8410 // sub 16, 0, 12
+	WORD $0x6eef8413 // sub 19, 0, 15
+	WORD $0x6eee8412 // sub 18, 0, 14
+	WORD $0x4f745631 // shl 17, 17, 0
+	WORD $0x4f745610 // shl 16, 16, 0
+	WORD $0x4f745673 // shl 19, 19, 0
+	WORD $0x4f745652 // shl 18, 18, 0
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
 	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ef1f7d1 // fmin 17, 30, 17
-	WORD $0x4ef0f7d0 // fmin 16, 30, 16
-	WORD $0x4ef3f7d3 // fmin 19, 30, 19
-	WORD $0x4ef2f7d2 // fmin 18, 30, 18
-	WORD $0x4ef5f7d5 // fmin 21, 30, 21
-	WORD $0x4ef4f7d4 // fmin 20, 30, 20
-	WORD $0x4ef7f7d7 // fmin 23, 30, 23
-	WORD $0x4ef6f7d6 // fmin 22, 30, 22
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0d631 // fsub 17, 17, 0
+	WORD $0x4ee0d610 // fsub 16, 16, 0
+	WORD $0x4ee0d673 // fsub 19, 19, 0
+	WORD $0x4ee0d652 // fsub 18, 18, 0
+	WORD $0x4e71d529 // fadd 9, 9, 17
+	WORD $0x4e70d508 // fadd 8, 8, 16
+	WORD $0x4e73d56b // fadd 11, 11, 19
+	WORD $0x4e72d54a // fadd 10, 10, 18
+	ADD $192, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee085ad // add 13, 13, 0
+	WORD $0x4ee0858c // add 12, 12, 0
+	WORD $0x4ee085ef // add 15, 15, 0
+	WORD $0x4ee085ce // add 14, 14, 0
+	ADD $200, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0d5ad // fsub 13, 13, 0
+	WORD $0x4ee0d58c // fsub 12, 12, 0
+	WORD $0x4ee0d5ef // fsub 15, 15, 0
+	WORD $0x4ee0d5ce // fsub 14, 14, 0
+	ADD $208, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddad // fmul 13, 13, 0
+	WORD $0x6e60dd8c // fmul 12, 12, 0
+	WORD $0x6e60ddef // fmul 15, 15, 0
+	WORD $0x6e60ddce // fmul 14, 14, 0
+	FSTPQ (F12, F13), 0(R0)
+	FSTPQ (F14, F15), 32(R0)
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d531 // fadd 17, 9, 0
+	WORD $0x4e60d510 // fadd 16, 8, 0
+	WORD $0x4e60d573 // fadd 19, 11, 0
+	WORD $0x4e60d552 // fadd 18, 10, 0
+	WORD $0x6e71fd29 // fdiv 9, 9, 17
+	WORD $0x6e70fd08 // fdiv 8, 8, 16
+	WORD $0x6e73fd6b // fdiv 11, 11, 19
+	WORD $0x6e72fd4a // fdiv 10, 10, 18
+	WORD $0x6e69dd2d // fmul 13, 9, 9
+	WORD $0x6e68dd0c // fmul 12, 8, 8
+	WORD $0x6e6bdd6f // fmul 15, 11, 11
+	WORD $0x6e6add4e // fmul 14, 10, 10
+	ADD $224, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddb1 // fmul 17, 13, 0
+	WORD $0x6e60dd90 // fmul 16, 12, 0
+	WORD $0x6e60ddf3 // fmul 19, 15, 0
+	WORD $0x6e60ddd2 // fmul 18, 14, 0
+	ADD $232, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $240, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $248, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $256, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $264, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $272, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $280, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $288, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $296, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x4e6dd529 // fadd 9, 9, 13
+	WORD $0x4e6cd508 // fadd 8, 8, 12
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	WORD $0x4e6fd56b // fadd 11, 11, 15
+	WORD $0x4e6ed54a // fadd 10, 10, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L9
+L10:
+	RET
+L6:
+	CMP $3, R5
+	BGE L11
+	CMP $16, R4
+	BLT L13
+L12:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	ADD $304, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	WORD $0x6e60ddb5 // fmul 21, 13, 0
+	WORD $0x6e60dd94 // fmul 20, 12, 0
+	WORD $0x6e60ddf7 // fmul 23, 15, 0
+	WORD $0x6e60ddd6 // fmul 22, 14, 0
 	WORD $0x4e618a31 // frintn 17, 17, 0
 	WORD $0x4e618a10 // frintn 16, 16, 0
 	WORD $0x4e618a73 // frintn 19, 19, 0
@@ -6369,474 +5651,2432 @@ L41:
 	WORD $0x4e618a94 // frintn 20, 20, 0
 	WORD $0x4e618af7 // frintn 23, 23, 0
 	WORD $0x4e618ad6 // frintn 22, 22, 0
-	WORD $0x4e69d631 // fadd 17, 17, 9
-	WORD $0x4e68d610 // fadd 16, 16, 8
-	WORD $0x4e6bd673 // fadd 19, 19, 11
-	WORD $0x4e6ad652 // fadd 18, 18, 10
-	WORD $0x4e6dd6b5 // fadd 21, 21, 13
-	WORD $0x4e6cd694 // fadd 20, 20, 12
-	WORD $0x4e6fd6f7 // fadd 23, 23, 15
-	WORD $0x4e6ed6d6 // fadd 22, 22, 14
-	FSTPQ (F16, F17), 0(R0)
-	FSTPQ (F18, F19), 32(R0)
-	FSTPQ (F20, F21), 64(R0)
-	FSTPQ (F22, F23), 96(R0)
-	WORD $0x4ee9d631 // fsub 17, 17, 9
-	WORD $0x4ee8d610 // fsub 16, 16, 8
-	WORD $0x4eebd673 // fsub 19, 19, 11
-	WORD $0x4eead652 // fsub 18, 18, 10
-	WORD $0x4eedd6b5 // fsub 21, 21, 13
-	WORD $0x4eecd694 // fsub 20, 20, 12
-	WORD $0x4eefd6f7 // fsub 23, 23, 15
-	WORD $0x4eeed6d6 // fsub 22, 22, 14
-	WORD $0x6e71de31 // fmul 17, 17, 17
-	WORD $0x6e70de10 // fmul 16, 16, 16
-	WORD $0x6e73de73 // fmul 19, 19, 19
-	WORD $0x6e72de52 // fmul 18, 18, 18
-	WORD $0x6e75deb5 // fmul 21, 21, 21
-	WORD $0x6e74de94 // fmul 20, 20, 20
-	WORD $0x6e77def7 // fmul 23, 23, 23
-	WORD $0x6e76ded6 // fmul 22, 22, 22
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0ce29 // fmls 9, 17, 0
+	WORD $0x4ee0ce08 // fmls 8, 16, 0
+	WORD $0x4ee0ce6b // fmls 11, 19, 0
+	WORD $0x4ee0ce4a // fmls 10, 18, 0
+	WORD $0x4ee0cead // fmls 13, 21, 0
+	WORD $0x4ee0ce8c // fmls 12, 20, 0
+	WORD $0x4ee0ceef // fmls 15, 23, 0
+	WORD $0x4ee0cece // fmls 14, 22, 0
 	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4ef1d7d1 // fsub 17, 30, 17
-	WORD $0x4ef0d7d0 // fsub 16, 30, 16
-	WORD $0x4ef3d7d3 // fsub 19, 30, 19
-	WORD $0x4ef2d7d2 // fsub 18, 30, 18
-	WORD $0x4ef5d7d5 // fsub 21, 30, 21
-	WORD $0x4ef4d7d4 // fsub 20, 30, 20
-	WORD $0x4ef7d7d7 // fsub 23, 30, 23
-	WORD $0x4ef6d7d6 // fsub 22, 30, 22
-	WORD $0x6e71dc3f // fmul 31, 1, 17
-	WORD $0x6e70dc1e // fmul 30, 0, 16
-	WORD $0x4e69cc31 // fmla 17, 1, 9
-	WORD $0x4e68cc10 // fmla 16, 0, 8
-	WORD $0x4ee9d7e1 // fsub 1, 31, 9
-	WORD $0x4ee8d7c0 // fsub 0, 30, 8
-	WORD $0x6e73dc7f // fmul 31, 3, 19
-	WORD $0x6e72dc5e // fmul 30, 2, 18
-	WORD $0x4e6bcc73 // fmla 19, 3, 11
-	WORD $0x4e6acc52 // fmla 18, 2, 10
-	WORD $0x4eebd7e3 // fsub 3, 31, 11
-	WORD $0x4eead7c2 // fsub 2, 30, 10
-	WORD $0x6e75dcbf // fmul 31, 5, 21
-	WORD $0x6e74dc9e // fmul 30, 4, 20
-	WORD $0x4e6dccb5 // fmla 21, 5, 13
-	WORD $0x4e6ccc94 // fmla 20, 4, 12
-	WORD $0x4eedd7e5 // fsub 5, 31, 13
-	WORD $0x4eecd7c4 // fsub 4, 30, 12
-	WORD $0x6e77dcff // fmul 31, 7, 23
-	WORD $0x6e76dcde // fmul 30, 6, 22
-	WORD $0x4e6fccf7 // fmla 23, 7, 15
-	WORD $0x4e6eccd6 // fmla 22, 6, 14
-	WORD $0x4eefd7e7 // fsub 7, 31, 15
-	WORD $0x4eeed7c6 // fsub 6, 30, 14
-	WORD $0x6e71fc21 // fdiv 1, 1, 17
-	WORD $0x6e70fc00 // fdiv 0, 0, 16
-	WORD $0x6e73fc63 // fdiv 3, 3, 19
-	WORD $0x6e72fc42 // fdiv 2, 2, 18
-	WORD $0x6e75fca5 // fdiv 5, 5, 21
-	WORD $0x6e74fc84 // fdiv 4, 4, 20
-	WORD $0x6e77fce7 // fdiv 7, 7, 23
-	WORD $0x6e76fcc6 // fdiv 6, 6, 22
-	WORD $0x6e61dc29 // fmul 9, 1, 1
-	WORD $0x6e60dc08 // fmul 8, 0, 0
-	WORD $0x6e63dc6b // fmul 11, 3, 3
-	WORD $0x6e62dc4a // fmul 10, 2, 2
-	WORD $0x6e65dcad // fmul 13, 5, 5
-	WORD $0x6e64dc8c // fmul 12, 4, 4
-	WORD $0x6e67dcef // fmul 15, 7, 7
-	WORD $0x6e66dcce // fmul 14, 6, 6
-	ADD $440, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e7edd31 // fmul 17, 9, 30
-	WORD $0x6e7edd10 // fmul 16, 8, 30
-	WORD $0x6e7edd73 // fmul 19, 11, 30
-	WORD $0x6e7edd52 // fmul 18, 10, 30
-	WORD $0x6e7eddb5 // fmul 21, 13, 30
-	WORD $0x6e7edd94 // fmul 20, 12, 30
-	WORD $0x6e7eddf7 // fmul 23, 15, 30
-	WORD $0x6e7eddd6 // fmul 22, 14, 30
-	ADD $448, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $456, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $464, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $472, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $480, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $488, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $496, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $504, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $512, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $520, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $528, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $536, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $544, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $552, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $560, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $568, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $576, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $584, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	ADD $0, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
-	WORD $0x4e7ed631 // fadd 17, 17, 30
-	WORD $0x4e7ed610 // fadd 16, 16, 30
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
-	WORD $0x4e7ed673 // fadd 19, 19, 30
-	WORD $0x4e7ed652 // fadd 18, 18, 30
-	WORD $0x6e6ddeb5 // fmul 21, 21, 13
-	WORD $0x6e6cde94 // fmul 20, 20, 12
-	WORD $0x4e7ed6b5 // fadd 21, 21, 30
-	WORD $0x4e7ed694 // fadd 20, 20, 30
-	WORD $0x6e6fdef7 // fmul 23, 23, 15
-	WORD $0x6e6eded6 // fmul 22, 22, 14
-	WORD $0x4e7ed6f7 // fadd 23, 23, 30
-	WORD $0x4e7ed6d6 // fadd 22, 22, 30
-	WORD $0x6e71dc21 // fmul 1, 1, 17
-	WORD $0x6e70dc00 // fmul 0, 0, 16
-	WORD $0x6e73dc63 // fmul 3, 3, 19
-	WORD $0x6e72dc42 // fmul 2, 2, 18
-	WORD $0x6e75dca5 // fmul 5, 5, 21
-	WORD $0x6e74dc84 // fmul 4, 4, 20
-	WORD $0x6e77dce7 // fmul 7, 7, 23
-	WORD $0x6e76dcc6 // fmul 6, 6, 22
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 32(R0), (F10, F11)
-	FLDPQ 64(R0), (F12, F13)
-	FLDPQ 96(R0), (F14, F15)
-	ADD $592, R3, R13
-	VLD1R (R13), [V30.D2]
-	WORD $0x4e7ecd21 // fmla 1, 9, 30
-	WORD $0x4e7ecd00 // fmla 0, 8, 30
-	WORD $0x4e7ecd63 // fmla 3, 11, 30
-	WORD $0x4e7ecd42 // fmla 2, 10, 30
-	WORD $0x4e7ecda5 // fmla 5, 13, 30
-	WORD $0x4e7ecd84 // fmla 4, 12, 30
-	WORD $0x4e7ecde7 // fmla 7, 15, 30
-	WORD $0x4e7ecdc6 // fmla 6, 14, 30
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
-	FSTPQ (F4, F5), 64(R0)
-	FSTPQ (F6, F7), 96(R0)
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9d411 // fsub 17, 0, 9
+	WORD $0x4ee8d410 // fsub 16, 0, 8
+	WORD $0x4eebd413 // fsub 19, 0, 11
+	WORD $0x4eead412 // fsub 18, 0, 10
+	WORD $0x4eedd415 // fsub 21, 0, 13
+	WORD $0x4eecd414 // fsub 20, 0, 12
+	WORD $0x4eefd417 // fsub 23, 0, 15
+	WORD $0x4eeed416 // fsub 22, 0, 14
+	WORD $0x4ee9f629 // fmin 9, 17, 9
+	WORD $0x4ee8f608 // fmin 8, 16, 8
+	WORD $0x4eebf66b // fmin 11, 19, 11
+	WORD $0x4eeaf64a // fmin 10, 18, 10
+	WORD $0x4eedf6ad // fmin 13, 21, 13
+	WORD $0x4eecf68c // fmin 12, 20, 12
+	WORD $0x4eeff6ef // fmin 15, 23, 15
+	WORD $0x4eeef6ce // fmin 14, 22, 14
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9d411 // fsub 17, 0, 9
+	WORD $0x4ee8d410 // fsub 16, 0, 8
+	WORD $0x4eebd413 // fsub 19, 0, 11
+	WORD $0x4eead412 // fsub 18, 0, 10
+	WORD $0x4eedd415 // fsub 21, 0, 13
+	WORD $0x4eecd414 // fsub 20, 0, 12
+	WORD $0x4eefd417 // fsub 23, 0, 15
+	WORD $0x4eeed416 // fsub 22, 0, 14
+	WORD $0x4e69f629 // fmax 9, 17, 9
+	WORD $0x4e68f608 // fmax 8, 16, 8
+	WORD $0x4e6bf66b // fmax 11, 19, 11
+	WORD $0x4e6af64a // fmax 10, 18, 10
+	WORD $0x4e6df6ad // fmax 13, 21, 13
+	WORD $0x4e6cf68c // fmax 12, 20, 12
+	WORD $0x4e6ff6ef // fmax 15, 23, 15
+	WORD $0x4e6ef6ce // fmax 14, 22, 14
+	WORD $0x6e69dd31 // fmul 17, 9, 9
+	WORD $0x6e68dd10 // fmul 16, 8, 8
+	WORD $0x6e6bdd73 // fmul 19, 11, 11
+	WORD $0x6e6add52 // fmul 18, 10, 10
+	WORD $0x6e6dddb5 // fmul 21, 13, 13
+	WORD $0x6e6cdd94 // fmul 20, 12, 12
+	WORD $0x6e6fddf7 // fmul 23, 15, 15
+	WORD $0x6e6eddd6 // fmul 22, 14, 14
+	ADD $320, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de39 // fmul 25, 17, 0
+	WORD $0x6e60de18 // fmul 24, 16, 0
+	WORD $0x6e60de7b // fmul 27, 19, 0
+	WORD $0x6e60de5a // fmul 26, 18, 0
+	WORD $0x6e60debd // fmul 29, 21, 0
+	WORD $0x6e60de9c // fmul 28, 20, 0
+	WORD $0x6e60deff // fmul 31, 23, 0
+	WORD $0x6e60dede // fmul 30, 22, 0
+	ADD $328, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $336, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $344, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $352, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $360, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $368, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $376, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $384, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $392, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $400, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	WORD $0x6e79dd29 // fmul 9, 9, 25
+	WORD $0x6e78dd08 // fmul 8, 8, 24
+	WORD $0x6e7bdd6b // fmul 11, 11, 27
+	WORD $0x6e7add4a // fmul 10, 10, 26
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
 	ADD $128, R0
 	ADD $128, R1
 	ADD $128, R2
 	ADD $-16, R4
 	CMP $16, R4
-	BGE L41
-L42:
+	BGE L12
+L13:
+	CMP $8, R4
+	BLT L15
+L14:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	ADD $304, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd2d // fmul 13, 9, 0
+	WORD $0x6e60dd0c // fmul 12, 8, 0
+	WORD $0x6e60dd6f // fmul 15, 11, 0
+	WORD $0x6e60dd4e // fmul 14, 10, 0
+	WORD $0x4e6189ad // frintn 13, 13, 0
+	WORD $0x4e61898c // frintn 12, 12, 0
+	WORD $0x4e6189ef // frintn 15, 15, 0
+	WORD $0x4e6189ce // frintn 14, 14, 0
+	ADD $216, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0cda9 // fmls 9, 13, 0
+	WORD $0x4ee0cd88 // fmls 8, 12, 0
+	WORD $0x4ee0cdeb // fmls 11, 15, 0
+	WORD $0x4ee0cdca // fmls 10, 14, 0
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9d40d // fsub 13, 0, 9
+	WORD $0x4ee8d40c // fsub 12, 0, 8
+	WORD $0x4eebd40f // fsub 15, 0, 11
+	WORD $0x4eead40e // fsub 14, 0, 10
+	WORD $0x4ee9f5a9 // fmin 9, 13, 9
+	WORD $0x4ee8f588 // fmin 8, 12, 8
+	WORD $0x4eebf5eb // fmin 11, 15, 11
+	WORD $0x4eeaf5ca // fmin 10, 14, 10
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9d40d // fsub 13, 0, 9
+	WORD $0x4ee8d40c // fsub 12, 0, 8
+	WORD $0x4eebd40f // fsub 15, 0, 11
+	WORD $0x4eead40e // fsub 14, 0, 10
+	WORD $0x4e69f5a9 // fmax 9, 13, 9
+	WORD $0x4e68f588 // fmax 8, 12, 8
+	WORD $0x4e6bf5eb // fmax 11, 15, 11
+	WORD $0x4e6af5ca // fmax 10, 14, 10
+	WORD $0x6e69dd2d // fmul 13, 9, 9
+	WORD $0x6e68dd0c // fmul 12, 8, 8
+	WORD $0x6e6bdd6f // fmul 15, 11, 11
+	WORD $0x6e6add4e // fmul 14, 10, 10
+	ADD $320, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddb1 // fmul 17, 13, 0
+	WORD $0x6e60dd90 // fmul 16, 12, 0
+	WORD $0x6e60ddf3 // fmul 19, 15, 0
+	WORD $0x6e60ddd2 // fmul 18, 14, 0
+	ADD $328, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $336, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $344, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $352, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $360, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $368, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $376, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $384, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $392, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $400, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L14
+L15:
 	RET
+L11:
+	CMP $4, R5
+	BGE L16
+	CMP $16, R4
+	BLT L18
+L17:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6ee1f929 // fsqrt 9, 9, 0
+	WORD $0x6ee1f908 // fsqrt 8, 8, 0
+	WORD $0x6ee1f96b // fsqrt 11, 11, 0
+	WORD $0x6ee1f94a // fsqrt 10, 10, 0
+	WORD $0x6ee1f9ad // fsqrt 13, 13, 0
+	WORD $0x6ee1f98c // fsqrt 12, 12, 0
+	WORD $0x6ee1f9ef // fsqrt 15, 15, 0
+	WORD $0x6ee1f9ce // fsqrt 14, 14, 0
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L17
+L18:
+	CMP $8, R4
+	BLT L20
+L19:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6ee1f929 // fsqrt 9, 9, 0
+	WORD $0x6ee1f908 // fsqrt 8, 8, 0
+	WORD $0x6ee1f96b // fsqrt 11, 11, 0
+	WORD $0x6ee1f94a // fsqrt 10, 10, 0
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L19
+L20:
+	RET
+L16:
+	CMP $5, R5
+	BGE L21
+	CMP $16, R4
+	BLT L23
+L22:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	FLDPQ 64(R2), (F20, F21)
+	FLDPQ 96(R2), (F22, F23)
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	WORD $0x6e75ddad // fmul 13, 13, 21
+	WORD $0x6e74dd8c // fmul 12, 12, 20
+	WORD $0x6e77ddef // fmul 15, 15, 23
+	WORD $0x6e76ddce // fmul 14, 14, 22
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L22
+L23:
+	CMP $8, R4
+	BLT L25
+L24:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 0(R2), (F12, F13)
+	FLDPQ 32(R2), (F14, F15)
+	WORD $0x6e6ddd29 // fmul 9, 9, 13
+	WORD $0x6e6cdd08 // fmul 8, 8, 12
+	WORD $0x6e6fdd6b // fmul 11, 11, 15
+	WORD $0x6e6edd4a // fmul 10, 10, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L24
+L25:
+	RET
+L21:
+	CMP $6, R5
+	BGE L26
+	CMP $16, R4
+	BLT L28
+L27:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	FLDPQ 64(R2), (F20, F21)
+	FLDPQ 96(R2), (F22, F23)
+	WORD $0x6e71fd29 // fdiv 9, 9, 17
+	WORD $0x6e70fd08 // fdiv 8, 8, 16
+	WORD $0x6e73fd6b // fdiv 11, 11, 19
+	WORD $0x6e72fd4a // fdiv 10, 10, 18
+	WORD $0x6e75fdad // fdiv 13, 13, 21
+	WORD $0x6e74fd8c // fdiv 12, 12, 20
+	WORD $0x6e77fdef // fdiv 15, 15, 23
+	WORD $0x6e76fdce // fdiv 14, 14, 22
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L27
+L28:
+	CMP $8, R4
+	BLT L30
+L29:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 0(R2), (F12, F13)
+	FLDPQ 32(R2), (F14, F15)
+	WORD $0x6e6dfd29 // fdiv 9, 9, 13
+	WORD $0x6e6cfd08 // fdiv 8, 8, 12
+	WORD $0x6e6ffd6b // fdiv 11, 11, 15
+	WORD $0x6e6efd4a // fdiv 10, 10, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L29
+L30:
+	RET
+L26:
+	CMP $7, R5
+	BGE L31
+	CMP $16, R4
+	BLT L33
+L32:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	FLDPQ 64(R2), (F20, F21)
+	FLDPQ 96(R2), (F22, F23)
+	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 64(R0), (F28, F29)
+	FLDPQ 96(R0), (F30, F31)
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x4e79d529 // fadd 9, 9, 25
+	WORD $0x4e78d508 // fadd 8, 8, 24
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	WORD $0x4e7bd56b // fadd 11, 11, 27
+	WORD $0x4e7ad54a // fadd 10, 10, 26
+	WORD $0x6e75ddad // fmul 13, 13, 21
+	WORD $0x6e74dd8c // fmul 12, 12, 20
+	WORD $0x4e7dd5ad // fadd 13, 13, 29
+	WORD $0x4e7cd58c // fadd 12, 12, 28
+	WORD $0x6e77ddef // fmul 15, 15, 23
+	WORD $0x6e76ddce // fmul 14, 14, 22
+	WORD $0x4e7fd5ef // fadd 15, 15, 31
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L32
+L33:
+	CMP $8, R4
+	BLT L35
+L34:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 0(R2), (F12, F13)
+	FLDPQ 32(R2), (F14, F15)
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x6e6ddd29 // fmul 9, 9, 13
+	WORD $0x6e6cdd08 // fmul 8, 8, 12
+	WORD $0x4e71d529 // fadd 9, 9, 17
+	WORD $0x4e70d508 // fadd 8, 8, 16
+	WORD $0x6e6fdd6b // fmul 11, 11, 15
+	WORD $0x6e6edd4a // fmul 10, 10, 14
+	WORD $0x4e73d56b // fadd 11, 11, 19
+	WORD $0x4e72d54a // fadd 10, 10, 18
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L34
+L35:
+	RET
+L31:
+	CMP $8, R5
+	BGE L36
+	CMP $16, R4
+	BLT L38
+L37:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 64(R0), (F28, F29)
+	FLDPQ 96(R0), (F30, F31)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e79d529 // fadd 9, 9, 25
+	WORD $0x4e78d508 // fadd 8, 8, 24
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e7bd56b // fadd 11, 11, 27
+	WORD $0x4e7ad54a // fadd 10, 10, 26
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x4e7dd5ad // fadd 13, 13, 29
+	WORD $0x4e7cd58c // fadd 12, 12, 28
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	WORD $0x4e7fd5ef // fadd 15, 15, 31
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L37
+L38:
+	CMP $8, R4
+	BLT L40
+L39:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e71d529 // fadd 9, 9, 17
+	WORD $0x4e70d508 // fadd 8, 8, 16
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e73d56b // fadd 11, 11, 19
+	WORD $0x4e72d54a // fadd 10, 10, 18
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L39
 L40:
+	RET
+L36:
+	CMP $9, R5
+	BGE L41
+	CMP $16, R4
+	BLT L43
+L42:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e64d529 // fadd 9, 9, 4
+	WORD $0x4e64d508 // fadd 8, 8, 4
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e64d56b // fadd 11, 11, 4
+	WORD $0x4e64d54a // fadd 10, 10, 4
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x4e64d5ad // fadd 13, 13, 4
+	WORD $0x4e64d58c // fadd 12, 12, 4
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	WORD $0x4e64d5ef // fadd 15, 15, 4
+	WORD $0x4e64d5ce // fadd 14, 14, 4
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L42
+L43:
+	CMP $8, R4
+	BLT L45
+L44:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e64d529 // fadd 9, 9, 4
+	WORD $0x4e64d508 // fadd 8, 8, 4
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e64d56b // fadd 11, 11, 4
+	WORD $0x4e64d54a // fadd 10, 10, 4
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L44
+L45:
+	RET
+L41:
+	CMP $10, R5
+	BGE L46
+	CMP $16, R4
+	BLT L48
+L47:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	FLDPQ 64(R2), (F20, F21)
+	FLDPQ 96(R2), (F22, F23)
+	WORD $0x6e66de39 // fmul 25, 17, 6
+	WORD $0x6e66de18 // fmul 24, 16, 6
+	WORD $0x6e66de7b // fmul 27, 19, 6
+	WORD $0x6e66de5a // fmul 26, 18, 6
+	WORD $0x6e66debd // fmul 29, 21, 6
+	WORD $0x6e66de9c // fmul 28, 20, 6
+	WORD $0x6e66deff // fmul 31, 23, 6
+	WORD $0x6e66dede // fmul 30, 22, 6
+	WORD $0x4e64d739 // fadd 25, 25, 4
+	WORD $0x4e64d718 // fadd 24, 24, 4
+	WORD $0x4e64d77b // fadd 27, 27, 4
+	WORD $0x4e64d75a // fadd 26, 26, 4
+	WORD $0x4e64d7bd // fadd 29, 29, 4
+	WORD $0x4e64d79c // fadd 28, 28, 4
+	WORD $0x4e64d7ff // fadd 31, 31, 4
+	WORD $0x4e64d7de // fadd 30, 30, 4
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e62d739 // fadd 25, 25, 2
+	WORD $0x4e62d718 // fadd 24, 24, 2
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e62d77b // fadd 27, 27, 2
+	WORD $0x4e62d75a // fadd 26, 26, 2
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e62d7bd // fadd 29, 29, 2
+	WORD $0x4e62d79c // fadd 28, 28, 2
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e62d7ff // fadd 31, 31, 2
+	WORD $0x4e62d7de // fadd 30, 30, 2
+	WORD $0x6e79dd29 // fmul 9, 9, 25
+	WORD $0x6e78dd08 // fmul 8, 8, 24
+	WORD $0x6e7bdd6b // fmul 11, 11, 27
+	WORD $0x6e7add4a // fmul 10, 10, 26
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L47
+L48:
+	CMP $8, R4
+	BLT L50
+L49:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 0(R2), (F12, F13)
+	FLDPQ 32(R2), (F14, F15)
+	WORD $0x6e66ddb1 // fmul 17, 13, 6
+	WORD $0x6e66dd90 // fmul 16, 12, 6
+	WORD $0x6e66ddf3 // fmul 19, 15, 6
+	WORD $0x6e66ddd2 // fmul 18, 14, 6
+	WORD $0x4e64d631 // fadd 17, 17, 4
+	WORD $0x4e64d610 // fadd 16, 16, 4
+	WORD $0x4e64d673 // fadd 19, 19, 4
+	WORD $0x4e64d652 // fadd 18, 18, 4
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e62d631 // fadd 17, 17, 2
+	WORD $0x4e62d610 // fadd 16, 16, 2
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e62d673 // fadd 19, 19, 2
+	WORD $0x4e62d652 // fadd 18, 18, 2
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L49
+L50:
+	RET
+L46:
+	CMP $11, R5
+	BGE L51
+	CMP $16, R4
+	BLT L53
+L52:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6e291d29 // eor 9, 9, 9
+	WORD $0x6e281d08 // eor 8, 8, 8
+	WORD $0x6e2b1d6b // eor 11, 11, 11
+	WORD $0x6e2a1d4a // eor 10, 10, 10
+	WORD $0x6e2d1dad // eor 13, 13, 13
+	WORD $0x6e2c1d8c // eor 12, 12, 12
+	WORD $0x6e2f1def // eor 15, 15, 15
+	WORD $0x6e2e1dce // eor 14, 14, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L52
+L53:
+	CMP $8, R4
+	BLT L55
+L54:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e291d29 // eor 9, 9, 9
+	WORD $0x6e281d08 // eor 8, 8, 8
+	WORD $0x6e2b1d6b // eor 11, 11, 11
+	WORD $0x6e2a1d4a // eor 10, 10, 10
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L54
+L55:
+	RET
+L51:
+	CMP $12, R5
+	BGE L56
+	CMP $16, R4
+	BLT L58
+L57:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6ee1f929 // fsqrt 9, 9, 0
+	WORD $0x6ee1f908 // fsqrt 8, 8, 0
+	WORD $0x6ee1f96b // fsqrt 11, 11, 0
+	WORD $0x6ee1f94a // fsqrt 10, 10, 0
+	WORD $0x6ee1f9ad // fsqrt 13, 13, 0
+	WORD $0x6ee1f98c // fsqrt 12, 12, 0
+	WORD $0x6ee1f9ef // fsqrt 15, 15, 0
+	WORD $0x6ee1f9ce // fsqrt 14, 14, 0
+	FSTPQ (F8, F9), 0(R2)
+	FSTPQ (F10, F11), 32(R2)
+	FSTPQ (F12, F13), 64(R2)
+	FSTPQ (F14, F15), 96(R2)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	ADD $16, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
+	WORD $0x4e6df40d // fmax 13, 0, 13
+	WORD $0x4e6cf40c // fmax 12, 0, 12
+	WORD $0x4e6ff40f // fmax 15, 0, 15
+	WORD $0x4e6ef40e // fmax 14, 0, 14
+	ADD $24, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	WORD $0x4eedf40d // fmin 13, 0, 13
+	WORD $0x4eecf40c // fmin 12, 0, 12
+	WORD $0x4eeff40f // fmin 15, 0, 15
+	WORD $0x4eeef40e // fmin 14, 0, 14
+	ADD $32, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	WORD $0x6e60ddb5 // fmul 21, 13, 0
+	WORD $0x6e60dd94 // fmul 20, 12, 0
+	WORD $0x6e60ddf7 // fmul 23, 15, 0
+	WORD $0x6e60ddd6 // fmul 22, 14, 0
+	ADD $40, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x4e60d6b5 // fadd 21, 21, 0
+	WORD $0x4e60d694 // fadd 20, 20, 0
+	WORD $0x4e60d6f7 // fadd 23, 23, 0
+	WORD $0x4e60d6d6 // fadd 22, 22, 0
+	WORD $0x4ee0d639 // fsub 25, 17, 0
+	WORD $0x4ee0d618 // fsub 24, 16, 0
+	WORD $0x4ee0d67b // fsub 27, 19, 0
+	WORD $0x4ee0d65a // fsub 26, 18, 0
+	WORD $0x4ee0d6bd // fsub 29, 21, 0
+	WORD $0x4ee0d69c // fsub 28, 20, 0
+	WORD $0x4ee0d6ff // fsub 31, 23, 0
+	WORD $0x4ee0d6de // fsub 30, 22, 0
+	ADD $48, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0cf29 // fmls 9, 25, 0
+	WORD $0x4ee0cf08 // fmls 8, 24, 0
+	WORD $0x4ee0cf6b // fmls 11, 27, 0
+	WORD $0x4ee0cf4a // fmls 10, 26, 0
+	WORD $0x4ee0cfad // fmls 13, 29, 0
+	WORD $0x4ee0cf8c // fmls 12, 28, 0
+	WORD $0x4ee0cfef // fmls 15, 31, 0
+	WORD $0x4ee0cfce // fmls 14, 30, 0
+	ADD $56, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0cf29 // fmls 9, 25, 0
+	WORD $0x4ee0cf08 // fmls 8, 24, 0
+	WORD $0x4ee0cf6b // fmls 11, 27, 0
+	WORD $0x4ee0cf4a // fmls 10, 26, 0
+	WORD $0x4ee0cfad // fmls 13, 29, 0
+	WORD $0x4ee0cf8c // fmls 12, 28, 0
+	WORD $0x4ee0cfef // fmls 15, 31, 0
+	WORD $0x4ee0cfce // fmls 14, 30, 0
+	WORD $0x4f745631 // shl 17, 17, 0
+	WORD $0x4f745610 // shl 16, 16, 0
+	WORD $0x4f745673 // shl 19, 19, 0
+	WORD $0x4f745652 // shl 18, 18, 0
+	WORD $0x4f7456b5 // shl 21, 21, 0
+	WORD $0x4f745694 // shl 20, 20, 0
+	WORD $0x4f7456f7 // shl 23, 23, 0
+	WORD $0x4f7456d6 // shl 22, 22, 0
+	ADD $64, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd39 // fmul 25, 9, 0
+	WORD $0x6e60dd18 // fmul 24, 8, 0
+	WORD $0x6e60dd7b // fmul 27, 11, 0
+	WORD $0x6e60dd5a // fmul 26, 10, 0
+	WORD $0x6e60ddbd // fmul 29, 13, 0
+	WORD $0x6e60dd9c // fmul 28, 12, 0
+	WORD $0x6e60ddff // fmul 31, 15, 0
+	WORD $0x6e60ddde // fmul 30, 14, 0
+	ADD $72, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $80, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $88, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $96, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $104, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $112, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $120, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $128, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $136, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $144, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $152, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	WORD $0x6e71df29 // fmul 9, 25, 17
+	WORD $0x6e70df08 // fmul 8, 24, 16
+	WORD $0x6e73df6b // fmul 11, 27, 19
+	WORD $0x6e72df4a // fmul 10, 26, 18
+	WORD $0x6e75dfad // fmul 13, 29, 21
+	WORD $0x6e74df8c // fmul 12, 28, 20
+	WORD $0x6e77dfef // fmul 15, 31, 23
+	WORD $0x6e76dfce // fmul 14, 30, 22
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L57
+L58:
+	CMP $8, R4
+	BLT L60
+L59:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6ee1f929 // fsqrt 9, 9, 0
+	WORD $0x6ee1f908 // fsqrt 8, 8, 0
+	WORD $0x6ee1f96b // fsqrt 11, 11, 0
+	WORD $0x6ee1f94a // fsqrt 10, 10, 0
+	FSTPQ (F8, F9), 0(R2)
+	FSTPQ (F10, F11), 32(R2)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	ADD $16, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
+	ADD $24, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	ADD $32, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd2d // fmul 13, 9, 0
+	WORD $0x6e60dd0c // fmul 12, 8, 0
+	WORD $0x6e60dd6f // fmul 15, 11, 0
+	WORD $0x6e60dd4e // fmul 14, 10, 0
+	ADD $40, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d5ad // fadd 13, 13, 0
+	WORD $0x4e60d58c // fadd 12, 12, 0
+	WORD $0x4e60d5ef // fadd 15, 15, 0
+	WORD $0x4e60d5ce // fadd 14, 14, 0
+	WORD $0x4ee0d5b1 // fsub 17, 13, 0
+	WORD $0x4ee0d590 // fsub 16, 12, 0
+	WORD $0x4ee0d5f3 // fsub 19, 15, 0
+	WORD $0x4ee0d5d2 // fsub 18, 14, 0
+	ADD $48, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0ce29 // fmls 9, 17, 0
+	WORD $0x4ee0ce08 // fmls 8, 16, 0
+	WORD $0x4ee0ce6b // fmls 11, 19, 0
+	WORD $0x4ee0ce4a // fmls 10, 18, 0
+	ADD $56, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee0ce29 // fmls 9, 17, 0
+	WORD $0x4ee0ce08 // fmls 8, 16, 0
+	WORD $0x4ee0ce6b // fmls 11, 19, 0
+	WORD $0x4ee0ce4a // fmls 10, 18, 0
+	WORD $0x4f7455ad // shl 13, 13, 0
+	WORD $0x4f74558c // shl 12, 12, 0
+	WORD $0x4f7455ef // shl 15, 15, 0
+	WORD $0x4f7455ce // shl 14, 14, 0
+	ADD $64, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	ADD $72, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $80, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $88, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $96, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $104, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $112, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $120, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $128, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $136, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $144, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $152, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $160, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x6e6dde29 // fmul 9, 17, 13
+	WORD $0x6e6cde08 // fmul 8, 16, 12
+	WORD $0x6e6fde6b // fmul 11, 19, 15
+	WORD $0x6e6ede4a // fmul 10, 18, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L59
+L60:
+	RET
+L56:
+	CMP $13, R5
+	BGE L61
+	CMP $16, R4
+	BLT L63
+L62:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x4e69f449 // fmax 9, 2, 9
+	WORD $0x4e68f448 // fmax 8, 2, 8
+	WORD $0x4e6bf44b // fmax 11, 2, 11
+	WORD $0x4e6af44a // fmax 10, 2, 10
+	WORD $0x4e6df44d // fmax 13, 2, 13
+	WORD $0x4e6cf44c // fmax 12, 2, 12
+	WORD $0x4e6ff44f // fmax 15, 2, 15
+	WORD $0x4e6ef44e // fmax 14, 2, 14
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L62
+L63:
+	CMP $8, R4
+	BLT L65
+L64:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x4e69f449 // fmax 9, 2, 9
+	WORD $0x4e68f448 // fmax 8, 2, 8
+	WORD $0x4e6bf44b // fmax 11, 2, 11
+	WORD $0x4e6af44a // fmax 10, 2, 10
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L64
+L65:
+	RET
+L61:
+	CMP $14, R5
+	BGE L66
+	CMP $16, R4
+	BLT L68
+L67:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	ADD $408, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
+	WORD $0x4e6df40d // fmax 13, 0, 13
+	WORD $0x4e6cf40c // fmax 12, 0, 12
+	WORD $0x4e6ff40f // fmax 15, 0, 15
+	WORD $0x4e6ef40e // fmax 14, 0, 14
+	ADD $416, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	WORD $0x4eedf40d // fmin 13, 0, 13
+	WORD $0x4eecf40c // fmin 12, 0, 12
+	WORD $0x4eeff40f // fmin 15, 0, 15
+	WORD $0x4eeef40e // fmin 14, 0, 14
+	ADD $424, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	WORD $0x6e60ddb5 // fmul 21, 13, 0
+	WORD $0x6e60dd94 // fmul 20, 12, 0
+	WORD $0x6e60ddf7 // fmul 23, 15, 0
+	WORD $0x6e60ddd6 // fmul 22, 14, 0
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e71f411 // fmax 17, 0, 17
+	WORD $0x4e70f410 // fmax 16, 0, 16
+	WORD $0x4e73f413 // fmax 19, 0, 19
+	WORD $0x4e72f412 // fmax 18, 0, 18
+	WORD $0x4e75f415 // fmax 21, 0, 21
+	WORD $0x4e74f414 // fmax 20, 0, 20
+	WORD $0x4e77f417 // fmax 23, 0, 23
+	WORD $0x4e76f416 // fmax 22, 0, 22
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ef1f411 // fmin 17, 0, 17
+	WORD $0x4ef0f410 // fmin 16, 0, 16
+	WORD $0x4ef3f413 // fmin 19, 0, 19
+	WORD $0x4ef2f412 // fmin 18, 0, 18
+	WORD $0x4ef5f415 // fmin 21, 0, 21
+	WORD $0x4ef4f414 // fmin 20, 0, 20
+	WORD $0x4ef7f417 // fmin 23, 0, 23
+	WORD $0x4ef6f416 // fmin 22, 0, 22
+	WORD $0x4e618a31 // frintn 17, 17, 0
+	WORD $0x4e618a10 // frintn 16, 16, 0
+	WORD $0x4e618a73 // frintn 19, 19, 0
+	WORD $0x4e618a52 // frintn 18, 18, 0
+	WORD $0x4e618ab5 // frintn 21, 21, 0
+	WORD $0x4e618a94 // frintn 20, 20, 0
+	WORD $0x4e618af7 // frintn 23, 23, 0
+	WORD $0x4e618ad6 // frintn 22, 22, 0
+	ADD $432, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd39 // fmul 25, 9, 0
+	WORD $0x6e60dd18 // fmul 24, 8, 0
+	WORD $0x6e60dd7b // fmul 27, 11, 0
+	WORD $0x6e60dd5a // fmul 26, 10, 0
+	WORD $0x6e60ddbd // fmul 29, 13, 0
+	WORD $0x6e60dd9c // fmul 28, 12, 0
+	WORD $0x6e60ddff // fmul 31, 15, 0
+	WORD $0x6e60ddde // fmul 30, 14, 0
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e79f419 // fmax 25, 0, 25
+	WORD $0x4e78f418 // fmax 24, 0, 24
+	WORD $0x4e7bf41b // fmax 27, 0, 27
+	WORD $0x4e7af41a // fmax 26, 0, 26
+	WORD $0x4e7df41d // fmax 29, 0, 29
+	WORD $0x4e7cf41c // fmax 28, 0, 28
+	WORD $0x4e7ff41f // fmax 31, 0, 31
+	WORD $0x4e7ef41e // fmax 30, 0, 30
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ef9f419 // fmin 25, 0, 25
+	WORD $0x4ef8f418 // fmin 24, 0, 24
+	WORD $0x4efbf41b // fmin 27, 0, 27
+	WORD $0x4efaf41a // fmin 26, 0, 26
+	WORD $0x4efdf41d // fmin 29, 0, 29
+	WORD $0x4efcf41c // fmin 28, 0, 28
+	WORD $0x4efff41f // fmin 31, 0, 31
+	WORD $0x4efef41e // fmin 30, 0, 30
+	WORD $0x4e618b39 // frintn 25, 25, 0
+	WORD $0x4e618b18 // frintn 24, 24, 0
+	WORD $0x4e618b7b // frintn 27, 27, 0
+	WORD $0x4e618b5a // frintn 26, 26, 0
+	WORD $0x4e618bbd // frintn 29, 29, 0
+	WORD $0x4e618b9c // frintn 28, 28, 0
+	WORD $0x4e618bff // frintn 31, 31, 0
+	WORD $0x4e618bde // frintn 30, 30, 0
+	WORD $0x4e71d739 // fadd 25, 25, 17
+	WORD $0x4e70d718 // fadd 24, 24, 16
+	WORD $0x4e73d77b // fadd 27, 27, 19
+	WORD $0x4e72d75a // fadd 26, 26, 18
+	WORD $0x4e75d7bd // fadd 29, 29, 21
+	WORD $0x4e74d79c // fadd 28, 28, 20
+	WORD $0x4e77d7ff // fadd 31, 31, 23
+	WORD $0x4e76d7de // fadd 30, 30, 22
+	FSTPQ (F24, F25), 0(R0)
+	FSTPQ (F26, F27), 32(R0)
+	FSTPQ (F28, F29), 64(R0)
+	FSTPQ (F30, F31), 96(R0)
+	WORD $0x4ef1d739 // fsub 25, 25, 17
+	WORD $0x4ef0d718 // fsub 24, 24, 16
+	WORD $0x4ef3d77b // fsub 27, 27, 19
+	WORD $0x4ef2d75a // fsub 26, 26, 18
+	WORD $0x4ef5d7bd // fsub 29, 29, 21
+	WORD $0x4ef4d79c // fsub 28, 28, 20
+	WORD $0x4ef7d7ff // fsub 31, 31, 23
+	WORD $0x4ef6d7de // fsub 30, 30, 22
+	WORD $0x6e79df39 // fmul 25, 25, 25
+	WORD $0x6e78df18 // fmul 24, 24, 24
+	WORD $0x6e7bdf7b // fmul 27, 27, 27
+	WORD $0x6e7adf5a // fmul 26, 26, 26
+	WORD $0x6e7ddfbd // fmul 29, 29, 29
+	WORD $0x6e7cdf9c // fmul 28, 28, 28
+	WORD $0x6e7fdfff // fmul 31, 31, 31
+	WORD $0x6e7edfde // fmul 30, 30, 30
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ef9d419 // fsub 25, 0, 25
+	WORD $0x4ef8d418 // fsub 24, 0, 24
+	WORD $0x4efbd41b // fsub 27, 0, 27
+	WORD $0x4efad41a // fsub 26, 0, 26
+	WORD $0x4efdd41d // fsub 29, 0, 29
+	WORD $0x4efcd41c // fsub 28, 0, 28
+	WORD $0x4effd41f // fsub 31, 0, 31
+	WORD $0x4efed41e // fsub 30, 0, 30
+	WORD $0x6e79dd21 // fmul 1, 9, 25
+	WORD $0x6e78dd00 // fmul 0, 8, 24
+	WORD $0x4e71cd39 // fmla 25, 9, 17
+	WORD $0x4e70cd18 // fmla 24, 8, 16
+	WORD $0x4ef1d429 // fsub 9, 1, 17
+	WORD $0x4ef0d408 // fsub 8, 0, 16
+	WORD $0x6e7bdd61 // fmul 1, 11, 27
+	WORD $0x6e7add40 // fmul 0, 10, 26
+	WORD $0x4e73cd7b // fmla 27, 11, 19
+	WORD $0x4e72cd5a // fmla 26, 10, 18
+	WORD $0x4ef3d42b // fsub 11, 1, 19
+	WORD $0x4ef2d40a // fsub 10, 0, 18
+	WORD $0x6e7ddda1 // fmul 1, 13, 29
+	WORD $0x6e7cdd80 // fmul 0, 12, 28
+	WORD $0x4e75cdbd // fmla 29, 13, 21
+	WORD $0x4e74cd9c // fmla 28, 12, 20
+	WORD $0x4ef5d42d // fsub 13, 1, 21
+	WORD $0x4ef4d40c // fsub 12, 0, 20
+	WORD $0x6e7fdde1 // fmul 1, 15, 31
+	WORD $0x6e7eddc0 // fmul 0, 14, 30
+	WORD $0x4e77cdff // fmla 31, 15, 23
+	WORD $0x4e76cdde // fmla 30, 14, 22
+	WORD $0x4ef7d42f // fsub 15, 1, 23
+	WORD $0x4ef6d40e // fsub 14, 0, 22
+	WORD $0x6e79fd29 // fdiv 9, 9, 25
+	WORD $0x6e78fd08 // fdiv 8, 8, 24
+	WORD $0x6e7bfd6b // fdiv 11, 11, 27
+	WORD $0x6e7afd4a // fdiv 10, 10, 26
+	WORD $0x6e7dfdad // fdiv 13, 13, 29
+	WORD $0x6e7cfd8c // fdiv 12, 12, 28
+	WORD $0x6e7ffdef // fdiv 15, 15, 31
+	WORD $0x6e7efdce // fdiv 14, 14, 30
+	WORD $0x6e69dd31 // fmul 17, 9, 9
+	WORD $0x6e68dd10 // fmul 16, 8, 8
+	WORD $0x6e6bdd73 // fmul 19, 11, 11
+	WORD $0x6e6add52 // fmul 18, 10, 10
+	WORD $0x6e6dddb5 // fmul 21, 13, 13
+	WORD $0x6e6cdd94 // fmul 20, 12, 12
+	WORD $0x6e6fddf7 // fmul 23, 15, 15
+	WORD $0x6e6eddd6 // fmul 22, 14, 14
+	ADD $440, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de39 // fmul 25, 17, 0
+	WORD $0x6e60de18 // fmul 24, 16, 0
+	WORD $0x6e60de7b // fmul 27, 19, 0
+	WORD $0x6e60de5a // fmul 26, 18, 0
+	WORD $0x6e60debd // fmul 29, 21, 0
+	WORD $0x6e60de9c // fmul 28, 20, 0
+	WORD $0x6e60deff // fmul 31, 23, 0
+	WORD $0x6e60dede // fmul 30, 22, 0
+	ADD $448, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $456, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $464, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $472, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $480, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $488, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $496, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $504, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $512, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $520, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $528, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $536, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $544, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $552, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $560, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $568, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $576, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $584, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	WORD $0x6e79dd29 // fmul 9, 9, 25
+	WORD $0x6e78dd08 // fmul 8, 8, 24
+	WORD $0x6e7bdd6b // fmul 11, 11, 27
+	WORD $0x6e7add4a // fmul 10, 10, 26
+	WORD $0x6e7dddad // fmul 13, 13, 29
+	WORD $0x6e7cdd8c // fmul 12, 12, 28
+	WORD $0x6e7fddef // fmul 15, 15, 31
+	WORD $0x6e7eddce // fmul 14, 14, 30
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 64(R0), (F20, F21)
+	FLDPQ 96(R0), (F22, F23)
+	ADD $592, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60ce29 // fmla 9, 17, 0
+	WORD $0x4e60ce08 // fmla 8, 16, 0
+	WORD $0x4e60ce6b // fmla 11, 19, 0
+	WORD $0x4e60ce4a // fmla 10, 18, 0
+	WORD $0x4e60cead // fmla 13, 21, 0
+	WORD $0x4e60ce8c // fmla 12, 20, 0
+	WORD $0x4e60ceef // fmla 15, 23, 0
+	WORD $0x4e60cece // fmla 14, 22, 0
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L67
+L68:
+	CMP $8, R4
+	BLT L70
+L69:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	ADD $408, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e69f409 // fmax 9, 0, 9
+	WORD $0x4e68f408 // fmax 8, 0, 8
+	WORD $0x4e6bf40b // fmax 11, 0, 11
+	WORD $0x4e6af40a // fmax 10, 0, 10
+	ADD $416, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ee9f409 // fmin 9, 0, 9
+	WORD $0x4ee8f408 // fmin 8, 0, 8
+	WORD $0x4eebf40b // fmin 11, 0, 11
+	WORD $0x4eeaf40a // fmin 10, 0, 10
+	ADD $424, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd2d // fmul 13, 9, 0
+	WORD $0x6e60dd0c // fmul 12, 8, 0
+	WORD $0x6e60dd6f // fmul 15, 11, 0
+	WORD $0x6e60dd4e // fmul 14, 10, 0
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e6df40d // fmax 13, 0, 13
+	WORD $0x4e6cf40c // fmax 12, 0, 12
+	WORD $0x4e6ff40f // fmax 15, 0, 15
+	WORD $0x4e6ef40e // fmax 14, 0, 14
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4eedf40d // fmin 13, 0, 13
+	WORD $0x4eecf40c // fmin 12, 0, 12
+	WORD $0x4eeff40f // fmin 15, 0, 15
+	WORD $0x4eeef40e // fmin 14, 0, 14
+	WORD $0x4e6189ad // frintn 13, 13, 0
+	WORD $0x4e61898c // frintn 12, 12, 0
+	WORD $0x4e6189ef // frintn 15, 15, 0
+	WORD $0x4e6189ce // frintn 14, 14, 0
+	ADD $432, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dd31 // fmul 17, 9, 0
+	WORD $0x6e60dd10 // fmul 16, 8, 0
+	WORD $0x6e60dd73 // fmul 19, 11, 0
+	WORD $0x6e60dd52 // fmul 18, 10, 0
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e71f411 // fmax 17, 0, 17
+	WORD $0x4e70f410 // fmax 16, 0, 16
+	WORD $0x4e73f413 // fmax 19, 0, 19
+	WORD $0x4e72f412 // fmax 18, 0, 18
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ef1f411 // fmin 17, 0, 17
+	WORD $0x4ef0f410 // fmin 16, 0, 16
+	WORD $0x4ef3f413 // fmin 19, 0, 19
+	WORD $0x4ef2f412 // fmin 18, 0, 18
+	WORD $0x4e618a31 // frintn 17, 17, 0
+	WORD $0x4e618a10 // frintn 16, 16, 0
+	WORD $0x4e618a73 // frintn 19, 19, 0
+	WORD $0x4e618a52 // frintn 18, 18, 0
+	WORD $0x4e6dd631 // fadd 17, 17, 13
+	WORD $0x4e6cd610 // fadd 16, 16, 12
+	WORD $0x4e6fd673 // fadd 19, 19, 15
+	WORD $0x4e6ed652 // fadd 18, 18, 14
+	FSTPQ (F16, F17), 0(R0)
+	FSTPQ (F18, F19), 32(R0)
+	WORD $0x4eedd631 // fsub 17, 17, 13
+	WORD $0x4eecd610 // fsub 16, 16, 12
+	WORD $0x4eefd673 // fsub 19, 19, 15
+	WORD $0x4eeed652 // fsub 18, 18, 14
+	WORD $0x6e71de31 // fmul 17, 17, 17
+	WORD $0x6e70de10 // fmul 16, 16, 16
+	WORD $0x6e73de73 // fmul 19, 19, 19
+	WORD $0x6e72de52 // fmul 18, 18, 18
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4ef1d411 // fsub 17, 0, 17
+	WORD $0x4ef0d410 // fsub 16, 0, 16
+	WORD $0x4ef3d413 // fsub 19, 0, 19
+	WORD $0x4ef2d412 // fsub 18, 0, 18
+	WORD $0x6e71dd21 // fmul 1, 9, 17
+	WORD $0x6e70dd00 // fmul 0, 8, 16
+	WORD $0x4e6dcd31 // fmla 17, 9, 13
+	WORD $0x4e6ccd10 // fmla 16, 8, 12
+	WORD $0x4eedd429 // fsub 9, 1, 13
+	WORD $0x4eecd408 // fsub 8, 0, 12
+	WORD $0x6e73dd61 // fmul 1, 11, 19
+	WORD $0x6e72dd40 // fmul 0, 10, 18
+	WORD $0x4e6fcd73 // fmla 19, 11, 15
+	WORD $0x4e6ecd52 // fmla 18, 10, 14
+	WORD $0x4eefd42b // fsub 11, 1, 15
+	WORD $0x4eeed40a // fsub 10, 0, 14
+	WORD $0x6e71fd29 // fdiv 9, 9, 17
+	WORD $0x6e70fd08 // fdiv 8, 8, 16
+	WORD $0x6e73fd6b // fdiv 11, 11, 19
+	WORD $0x6e72fd4a // fdiv 10, 10, 18
+	WORD $0x6e69dd2d // fmul 13, 9, 9
+	WORD $0x6e68dd0c // fmul 12, 8, 8
+	WORD $0x6e6bdd6f // fmul 15, 11, 11
+	WORD $0x6e6add4e // fmul 14, 10, 10
+	ADD $440, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddb1 // fmul 17, 13, 0
+	WORD $0x6e60dd90 // fmul 16, 12, 0
+	WORD $0x6e60ddf3 // fmul 19, 15, 0
+	WORD $0x6e60ddd2 // fmul 18, 14, 0
+	ADD $448, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $456, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $464, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $472, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $480, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $488, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $496, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $504, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $512, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $520, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $528, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $536, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $544, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $552, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $560, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $568, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $576, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $584, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $0, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x6e71dd29 // fmul 9, 9, 17
+	WORD $0x6e70dd08 // fmul 8, 8, 16
+	WORD $0x6e73dd6b // fmul 11, 11, 19
+	WORD $0x6e72dd4a // fmul 10, 10, 18
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	ADD $592, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60cda9 // fmla 9, 13, 0
+	WORD $0x4e60cd88 // fmla 8, 12, 0
+	WORD $0x4e60cdeb // fmla 11, 15, 0
+	WORD $0x4e60cdca // fmla 10, 14, 0
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L69
+L70:
+	RET
+L66:
 	RET
 
 TEXT ·peakAsm(SB), 0, $128-8
 	NO_LOCAL_POINTERS
-	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c01 // eor 1, 0, 0
 	WORD $0x6e201c00 // eor 0, 0, 0
-	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c43 // eor 3, 2, 2
 	WORD $0x6e221c42 // eor 2, 2, 2
-	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c85 // eor 5, 4, 4
 	WORD $0x6e241c84 // eor 4, 4, 4
-	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc7 // eor 7, 6, 6
 	WORD $0x6e261cc6 // eor 6, 6, 6
 	WORD $0x6e291d29 // eor 9, 9, 9
 	WORD $0x6e281d08 // eor 8, 8, 8
@@ -6854,9 +8094,9 @@ TEXT ·peakAsm(SB), 0, $128-8
 	WORD $0x6e341e94 // eor 20, 20, 20
 	WORD $0x6e371ef7 // eor 23, 23, 23
 	WORD $0x6e361ed6 // eor 22, 22, 22
-	WORD $0x6e381f19 // eor 25, 24, 24
+	WORD $0x6e391f39 // eor 25, 25, 25
 	WORD $0x6e381f18 // eor 24, 24, 24
-	WORD $0x6e3a1f5b // eor 27, 26, 26
+	WORD $0x6e3b1f7b // eor 27, 27, 27
 	WORD $0x6e3a1f5a // eor 26, 26, 26
 	MOVD rounds+0(FP), R0
 	CMP $1, R0

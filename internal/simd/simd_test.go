@@ -36,7 +36,7 @@ func near(t *testing.T, what string, got, want, tol float64) {
 
 func TestArithmeticAtEveryLength(t *testing.T) {
 	each(t, func(t *testing.T, random func(int) []float64) {
-		for n := range 71 {
+		for n := range 139 { // past two of the widest groups
 			dst, a, b := random(n), random(n), random(n)
 			check := func(name string, run func(), want func(d, a, b float64) float64) {
 				before := slices.Clone(dst)
@@ -286,29 +286,41 @@ func TestBoundsAreCheckedBeforeTheAssembly(t *testing.T) {
 	}
 }
 
-func TestAVX2NeedsBothTheCPUAndTheSystem(t *testing.T) {
-	const all = 1<<12 | 1<<27 | 1<<28
+func TestABackEndNeedsTheCPUTheSystemAndGODEBUG(t *testing.T) {
+	const all, both = 1<<12 | 1<<27 | 1<<28, 1<<5 | 1<<16
 	for _, c := range []struct {
-		goos                    string
+		goos, godebug           string
 		last, leaf1, leaf7, xcr uint32
 		want                    string
 	}{
-		{"linux", 7, all, 32, 7, "avx2"},
-		{"darwin", 13, all, 32, 0xe7, "avx2"},
-		{"netbsd", 7, all, 32, 7, portable},
-		{"linux", 6, all, 32, 7, portable},
-		{"linux", 7, all &^ (1 << 27), 32, 7, portable},
-		{"linux", 7, all &^ (1 << 12), 32, 7, portable},
-		{"linux", 7, all, 0, 7, portable},
-		{"linux", 7, all, 32, 3, portable},
+		{"linux", "", 7, all, both, 0xe7, avx512},
+		{"openbsd", "", 7, all, both, 0xe7, avx512},
+		{"linux", "", 7, all, 1 << 5, 0xe7, avx2},
+		{"linux", "", 7, all, both, 7, avx2},
+		{"linux", "", 7, all, both, 0x67, avx2},
+		{"dragonfly", "", 7, all, 1 << 5, 7, avx2},
+		{"darwin", "", 13, all, both, 0xe7, avx2},
+		{"netbsd", "", 7, all, both, 0xe7, portable},
+		{"linux", "", 6, all, both, 0xe7, portable},
+		{"linux", "", 7, all &^ (1 << 27), both, 0xe7, portable},
+		{"linux", "", 7, all &^ (1 << 12), both, 0xe7, portable},
+		{"linux", "", 7, all, 1 << 16, 0xe7, portable},
+		{"linux", "", 7, all, both, 3, portable},
+		{"linux", "gctrace=1,cpu.avx512f=off", 7, all, both, 0xe7, avx2},
+		{"linux", "cpu.avx512f=off,cpu.avx512f=on", 7, all, both, 0xe7, avx512},
+		{"linux", "cpu.avx512f=off,cpu.avx512f=maybe", 7, all, both, 0xe7, avx2},
+		{"linux", "cpu.avx2=off", 7, all, both, 0xe7, portable},
+		{"linux", "cpu.fma=off", 7, all, both, 0xe7, portable},
+		{"linux", "cpu.all=off", 7, all, both, 0xe7, portable},
+		{"linux", "cpu.all=off,cpu.avx=on,cpu.avx2=on,cpu.fma=on", 7, all, both, 0xe7, avx2},
 	} {
-		got := chooseX86(c.goos, func(uint32) (_, _, _ uint32) { return c.last, c.leaf7, c.leaf1 }, func() uint32 {
+		got := probeX86(c.goos, c.godebug, func(uint32) (_, _, _ uint32) { return c.last, c.leaf7, c.leaf1 }, func() uint32 {
 			if c.leaf1&(1<<27) == 0 {
 				t.Error("XGETBV ran without OSXSAVE")
 			}
 			return c.xcr
 		})
-		if got != c.want {
+		if got[0] != c.want || got[len(got)-1] != portable {
 			t.Errorf("%+v: chose %s", c, got)
 		}
 	}

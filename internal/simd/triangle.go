@@ -2,37 +2,33 @@ package simd
 
 import "math"
 
-// pivots holds, for each column of a tile, its pivot, root and reciprocal root.
-// The assembly stores each as a whole vector.
-type pivots [Width][3][4]float64
-
 // Factor overwrites t with the Cholesky factor of its lower triangle, and sets inv
 // to the reciprocals of its diagonal. It returns the first column whose pivot is
 // not positive and finite, with that pivot, or else Width.
 func Factor(t *Tile, inv *Lanes) (column int, pivot float64) {
-	var out pivots
+	var pivots Lanes
 	if useAsm {
-		factorAsm(t, &out)
+		factorAsm(t, inv, &pivots)
 	} else {
-		factorGo(t, &out)
+		factorGo(t, inv, &pivots)
 	}
-	for j := range out {
-		if pivot := out[j][0][0]; !(pivot > 0 && pivot <= math.MaxFloat64) {
+	for j := range pivots {
+		pivot := pivots[j]
+		if !(pivot > 0 && pivot <= math.MaxFloat64) {
 			return j, pivot
 		}
-		t[j*Width+j], inv[j] = out[j][1][0], out[j][2][0]
+		t[j*Width+j] = math.Sqrt(pivot) // with one rounding
 	}
 	return Width, 0
 }
 
-func factorGo(t *Tile, out *pivots) {
+func factorGo(t *Tile, inv, pivots *Lanes) {
 	for j := range Width {
 		sum := columnGo(t[:j*Width], t[j:], Width)
-		pivot := t[j*Width+j] - sum[j]
-		root := math.Sqrt(pivot)
-		out[j][0][0], out[j][1][0], out[j][2][0] = pivot, root, 1/root
+		pivots[j] = t[j*Width+j] - sum[j]
+		inv[j] = 1 / math.Sqrt(pivots[j])
 		for r := j; r < Width; r++ {
-			t[j*Width+r] = (t[j*Width+r] - sum[r]) * out[j][2][0]
+			t[j*Width+r] = (t[j*Width+r] - sum[r]) * inv[j]
 		}
 		clear(t[j*Width:][:j])
 	}

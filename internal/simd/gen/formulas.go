@@ -1,21 +1,36 @@
 package main
 
-import "math"
-
-// A group is four vectors that take each step together, to hide its latency.
-type group [4]vec
-
-var (
-	g0, g1, g2 = group{0, 1, 2, 3}, group{4, 5, 6, 7}, group{8, 9, 10, 11}
-	c0, c1, c2 = group{12, 12, 12, 12}, group{13, 13, 13, 13}, group{14, 14, 14, 14}
+import (
+	"math"
+	"slices"
 )
+
+// A group is some vectors that take each step together, to hide its latency.
+type group []vec
 
 const dstAt, aAt, bAt, tableAt reg = 0, 1, 2, 3
 
-const spare vec = 15 // in no group
-
 // lanes writes a formula on groups.
-type lanes struct{ a *asm }
+type lanes struct {
+	a          *asm
+	g0, g1, g2 group
+	c0, c1, c2 group // the arguments, each in one vector
+}
+
+// The constants come first, and then the groups.
+const spare, firstArgument, firstGroup vec = 0, 1, 4
+
+// newLanes has groups of so many vectors.
+func newLanes(a *asm, size int) lanes {
+	var groups, arguments [3]group
+	for i := range groups {
+		for v := range size {
+			groups[i] = append(groups[i], firstGroup+vec(i*size+v))
+			arguments[i] = append(arguments[i], firstArgument+vec(i))
+		}
+	}
+	return lanes{a, groups[0], groups[1], groups[2], arguments[0], arguments[1], arguments[2]}
+}
 
 func (l lanes) do(o op, d, a, b group) {
 	for i := range d {
@@ -25,20 +40,20 @@ func (l lanes) do(o op, d, a, b group) {
 
 func (l lanes) load(d group, from reg) {
 	for i, v := range d {
-		l.a.load(v, from, i*half)
+		l.a.load(v, from, i*l.a.bytes())
 	}
 }
 
 func (l lanes) store(s group, to reg) {
 	for i, v := range s {
-		l.a.store(v, to, i*half)
+		l.a.store(v, to, i*l.a.bytes())
 	}
 }
 
 // bits returns a constant, which lasts until the next one.
 func (l lanes) bits(b uint64) group {
 	l.a.splat(spare, tableAt, l.a.constant(b))
-	return group{spare, spare, spare, spare}
+	return slices.Repeat(group{spare}, len(l.g0))
 }
 
 func (l lanes) number(x float64) group { return l.bits(math.Float64bits(x)) }
@@ -66,31 +81,32 @@ func series(n int, first float64, ratio func(i float64) float64) []float64 {
 // its result there.
 var formulas = []func(lanes){
 	exp, log1p, sinPi,
-	func(l lanes) { l.do(sqrt, g0, g0, g0) },
-	func(l lanes) { l.load(g1, bAt); l.do(mul, g0, g0, g1) },
-	func(l lanes) { l.load(g1, bAt); l.do(div, g0, g0, g1) },
-	func(l lanes) { l.load(g1, bAt); l.load(g2, dstAt); l.do(horner, g0, g1, g2) },
-	func(l lanes) { l.load(g2, dstAt); l.do(horner, g0, c0, g2) },
-	func(l lanes) { l.do(horner, g0, c0, c1) },
+	func(l lanes) { l.do(sqrt, l.g0, l.g0, l.g0) },
+	func(l lanes) { l.load(l.g1, bAt); l.do(mul, l.g0, l.g0, l.g1) },
+	func(l lanes) { l.load(l.g1, bAt); l.do(div, l.g0, l.g0, l.g1) },
+	func(l lanes) { l.load(l.g1, bAt); l.load(l.g2, dstAt); l.do(horner, l.g0, l.g1, l.g2) },
+	func(l lanes) { l.load(l.g2, dstAt); l.do(horner, l.g0, l.c0, l.g2) },
+	func(l lanes) { l.do(horner, l.g0, l.c0, l.c1) },
 	func(l lanes) {
-		l.load(g1, bAt)
-		l.do(mul, g2, g1, c2)
-		l.do(add, g2, g2, c1)
-		l.do(horner, g2, g1, c0)
-		l.do(mul, g0, g0, g2)
+		l.load(l.g1, bAt)
+		l.do(mul, l.g2, l.g1, l.c2)
+		l.do(add, l.g2, l.g2, l.c1)
+		l.do(horner, l.g2, l.g1, l.c0)
+		l.do(mul, l.g0, l.g0, l.g2)
 	},
-	func(l lanes) { l.do(xor, g0, g0, g0) },
-	func(l lanes) { l.do(sqrt, g0, g0, g0); l.store(g0, bAt); exp(l) },
-	func(l lanes) { l.do(larger, g0, c0, g0) },
+	func(l lanes) { l.do(xor, l.g0, l.g0, l.g0) },
+	func(l lanes) { l.do(sqrt, l.g0, l.g0, l.g0); l.store(l.g0, bAt); exp(l) },
+	func(l lanes) { l.do(larger, l.g0, l.c0, l.g0) },
 	atan,
 }
 
 // exp is 2ⁿ·eʳ with |r| ≤ ln2/2. The power of two is built with a bias of 332
 // rather than 1023, so it is exactly 0 at n = -332; the series makes up the rest.
 func exp(l lanes) {
+	g0, g1, g2 := l.g0, l.g1, l.g2
 	const bias, ln2High = 332, 0x1.62e42feep-1
 	const rounder = 0x1.8p52 + bias // adding it leaves n + bias in the low bits
-	l.do(mul, g0, g0, c0)
+	l.do(mul, g0, g0, l.c0)
 	l.do(larger, g0, l.number(-bias*math.Ln2), g0)
 	l.do(lesser, g0, l.number(710), g0)
 	l.do(mul, g1, g0, l.number(math.Log2E))
@@ -106,7 +122,8 @@ func exp(l lanes) {
 
 // log1p is k·ln2 + 2·atanh(f/(2+f)), where 1+x = 2ᵏ(1+f) and 1+f is within √2 of 1.
 func log1p(l lanes) {
-	l.do(mul, g0, g0, c0)
+	g0, g1, g2 := l.g0, l.g1, l.g2
+	l.do(mul, g0, g0, l.c0)
 	l.do(lesser, g0, l.number(1e300), g0)
 	l.do(add, g1, g0, l.number(1))
 	l.do(addInt, g1, g1, l.bits(math.Float64bits(1)-math.Float64bits(math.Sqrt2/2)))
@@ -130,7 +147,8 @@ func log1p(l lanes) {
 
 // sinPi folds its argument into [-1/2, 1/2], which is exact, and sums the series.
 func sinPi(l lanes) {
-	l.do(mul, g0, g0, c0)
+	g0, g1, g2 := l.g0, l.g1, l.g2
+	l.do(mul, g0, g0, l.c0)
 	l.do(mul, g1, g0, l.number(0.5))
 	l.do(round, g1, g1, g1)
 	l.do(subMul, g0, g1, l.number(2))
@@ -146,6 +164,7 @@ func sinPi(l lanes) {
 // atan turns the point (1, x) by the multiple of π/4 that brings it nearest the
 // axis, and sums the series of what is left, which is at most tan(π/8).
 func atan(l lanes) {
+	g0, g1, g2 := l.g0, l.g1, l.g2
 	clamp := func(d group, limit float64) {
 		l.do(larger, d, l.number(-limit), d)
 		l.do(lesser, d, l.number(limit), d)
@@ -176,29 +195,32 @@ func atan(l lanes) {
 	l.do(addMul, g0, g1, l.number(math.Pi/4))
 }
 
+// apply takes the largest groups that the registers hold, and then a column at a time.
 func apply(a *asm) {
 	const count, which reg = 4, 5
-	l := lanes{a}
 	a.get(dstAt, "dst_base")
 	a.get(aAt, "a_base")
 	a.get(bAt, "b_base")
 	a.word(tableAt, "$constants<>(SB)")
 	a.get(count, "dst_len")
 	a.get(which, "f")
-	a.splatArg(c0[0], a.arg("c0"))
-	a.splatArg(c1[0], a.arg("c1"))
-	a.splatArg(c2[0], a.arg("c2"))
+	for i, name := range []string{"c0", "c1", "c2"} {
+		a.splatArg(firstArgument+vec(i), a.arg(name))
+	}
 	for i, formula := range formulas {
 		next := a.label()
 		a.jumpAtLeast(which, i+1, next)
-		a.loop(count, 16, func() {
-			l.load(g0, aAt)
-			formula(l)
-			l.store(g0, dstAt)
-			for _, r := range []reg{dstAt, aAt, bAt} {
-				a.advance(r, 4*half)
-			}
-		})
+		for _, size := range []int{int(a.vectors) / 4, a.parts()} {
+			l := newLanes(a, size)
+			a.loop(count, size*a.lanes, func() {
+				l.load(l.g0, aAt)
+				formula(l)
+				l.store(l.g0, dstAt)
+				for _, r := range []reg{dstAt, aAt, bAt} {
+					a.advance(r, size*a.bytes())
+				}
+			})
+		}
 		a.ret()
 		a.place(next)
 	}

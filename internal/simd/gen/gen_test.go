@@ -20,7 +20,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 func TestAssemblyKeepsToItsRegistersAndEncodings(t *testing.T) {
 	all := files()
 	x86, _, _ := strings.Cut(all["simd_amd64.s"], "TEXT ·cpuid")
-	if bad := regexp.MustCompile(`\b(BP|R15)\b|(?m)^\t[^V].*\b[XY]\d+\b`).FindString(x86); bad != "" {
+	if bad := regexp.MustCompile(`\b(BP|R15)\b|(?m)^\t[^V].*\b[XYZ]\d+\b`).FindString(x86); bad != "" {
 		t.Errorf("amd64 has a reserved register or a legacy SSE instruction: %q", bad)
 	}
 	if strings.Count(x86, "\tRET\n") != strings.Count(x86, "VZEROUPPER\n\tRET\n") {

@@ -1,6 +1,6 @@
 // Gen writes package simd's assembly and its Go declarations into the current
-// folder. Each routine is written once, against a machine with sixteen vectors
-// of four float64s; each back end spells that machine's instructions.
+// folder. Each routine is written once, against a machine with so many vectors
+// of so many float64s; each back end spells that machine's instructions.
 package main
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 type (
-	vec int // one of 16 vector registers
+	vec int // a vector register
 	reg int // one of 13 integer registers
 )
 
@@ -37,6 +37,20 @@ const (
 	shr52
 )
 
+// A size is how many vector registers a machine has, and how many numbers are in each.
+type size struct {
+	vectors vec
+	lanes   int
+}
+
+var narrow, wide = size{16, 4}, size{32, 8}
+
+// bytes returns those of a vector.
+func (s size) bytes() int { return 8 * s.lanes }
+
+// parts returns how many vectors hold a column of a panel.
+func (s size) parts() int { return column / s.bytes() }
+
 // A machine writes one architecture's instructions. Offsets are in bytes.
 type machine interface {
 	word(r reg, from string) // loads an argument, a number or an address
@@ -49,16 +63,18 @@ type machine interface {
 
 	load(d vec, base reg, offset int)
 	store(s vec, base reg, offset int)
+	storeFirst(s vec, base reg, offset int) // only its first number
 	splat(d vec, base reg, offset int)
 	splatArg(d vec, arg string)
 	do(o op, d, a, b vec)
-	transpose(v, t [4]vec) // v in place, overwriting t
+	transpose(v, t [4]vec) // narrow v in place, overwriting t
 	ret()
 }
 
 // An asm is an assembly file being written.
 type asm struct {
 	machine
+	size
 	text      strings.Builder
 	args      map[string]int // offsets of the current routine's arguments
 	labels    int
@@ -109,28 +125,29 @@ func (a *asm) constant(bits uint64) int {
 type routine struct {
 	name, params string
 	body         func(*asm)
+	widest       size // past which a wider vector gains nothing
 }
 
 var routines = []routine{
-	{"mulSub3", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 3, false) }},
-	{"mulSub1", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 1, false) }},
-	{"mulSubDown3", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 3, true) }},
-	{"mulSubDown1", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 1, true) }},
-	{"factor", "t *Tile, out *pivots", factor},
-	{"forward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, false) }},
-	{"backward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, true) }},
-	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }},
-	{"addDots", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, false) }},
-	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec},
-	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate},
-	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose},
-	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel},
-	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }},
-	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }},
-	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments},
-	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse},
-	{"apply", "f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64", apply},
-	{"peak", "rounds int", peak},
+	{"mulSub3", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 3, false) }, wide},
+	{"mulSub1", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 1, false) }, wide},
+	{"mulSubDown3", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 3, true) }, wide},
+	{"mulSubDown1", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 1, true) }, wide},
+	{"factor", "t *Tile, inv *Lanes, pivots *Lanes", factor, wide},
+	{"forward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, false) }, wide},
+	{"backward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, true) }, wide},
+	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }, wide},
+	{"addDots", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, false) }, wide},
+	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec, narrow},
+	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate, wide},
+	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose, narrow},
+	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel, wide},
+	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }, wide},
+	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }, wide},
+	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments, wide},
+	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse, narrow},
+	{"apply", "f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64", apply, wide},
+	{"peak", "rounds int", peak, wide},
 }
 
 const header = "// Code generated by go run ./gen. DO NOT EDIT.\n\n//go:build %s\n\n"
@@ -155,6 +172,14 @@ func assemble(arch string, backEnd func(*asm) machine) string {
 		// The frame is unused. A smaller one would lose the stack check,
 		// which is where the garbage collector can stop a loop of calls.
 		fmt.Fprintf(&a.text, "\nTEXT ·%sAsm(SB), 0, $128-%d\n\tNO_LOCAL_POINTERS\n", r.name, size)
+		if arch == "amd64" && r.widest == wide {
+			a.size = wide
+			a.emit("CMPB ·useWide(SB), $0\n\tJEQ narrow")
+			r.body(a)
+			a.ret()
+			a.place("narrow")
+		}
+		a.size = narrow
 		r.body(a)
 		a.ret()
 	}
@@ -169,7 +194,7 @@ func assemble(arch string, backEnd func(*asm) machine) string {
 func files() map[string]string {
 	const tags = "(amd64 || arm64) && gc && !purego"
 	declared := fmt.Sprintf(header+"package simd\n", tags)
-	bound := fmt.Sprintf(header+"package simd\n\nfunc probe() string { return portable }\n", "!("+tags+")")
+	bound := fmt.Sprintf(header+"package simd\n\nfunc probe() []string { return []string{portable} }\n", "!("+tags+")")
 	for _, r := range routines {
 		var names []string
 		for _, param := range strings.Split(r.params, ", ") {
@@ -181,7 +206,7 @@ func files() map[string]string {
 	return map[string]string{
 		"asm.go":       declared,
 		"noasm.go":     bound,
-		"simd_amd64.s": assemble("amd64", func(a *asm) machine { return avx2{a} }) + cpuProbe,
+		"simd_amd64.s": assemble("amd64", func(a *asm) machine { return x86{a} }) + cpuProbe,
 		"simd_arm64.s": assemble("arm64", func(a *asm) machine { return &neon{a: a} }),
 	}
 }

@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// neon is arm64. Vector v is the pair of registers 2v and 2v+1, except that a
+// neon is arm64, and narrow. Vector v is the pair of registers 2v and 2v+1, except that a
 // splat value needs only the first. R13 is scratch.
 type neon struct {
 	a       *asm
@@ -43,6 +43,10 @@ func (m *neon) load(d vec, base reg, offset int) {
 
 func (m *neon) store(s vec, base reg, offset int) {
 	m.a.emit("FSTPQ (F%d, F%d), %d(R%d)", m.half(s, 0), m.half(s, 1), offset, base)
+}
+
+func (m *neon) storeFirst(s vec, base reg, offset int) {
+	m.a.emit("FMOVD F%d, %d(R%d)", m.half(s, 0), offset, base)
 }
 
 func (m *neon) splat(d vec, base reg, offset int) {

@@ -9,122 +9,126 @@ import (
 
 const (
 	column      = 64 // bytes in a column of a panel
-	half        = 32 // and in one vector
 	sliceHeader = 24
 )
 
-// mulSub works on 12×4 pieces of a 24×8 tile, or 8×4 pieces of an 8×8 one.
-// Twelve sums, three vectors of a and one of b fill the sixteen registers.
+// mulSub works on pieces of its tiles, whose sums fill all but four registers: those hold
+// up to three vectors of a, and one of b. A narrow piece is 12×4, and a wide one 24×8.
 func mulSub(a *asm, panels int, down bool) {
-	const (
-		b, next, count, side, bSide, cSide, t, bList reg = 4, 5, 6, 7, 8, 9, 10, 11
-		bValue                                       vec = 15
-	)
-	aAt, cAt := [2]reg{0, 1}, [2]reg{2, 3}
-	height := min(3, 2*panels)
+	const b, next, count, side, t, bList, ahead reg = 6, 7, 8, 9, 10, 11, 12
+	aAt, cAt := [3]reg{0, 1, 2}, [3]reg{3, 4, 5}
+	aValues, bValue := a.vectors-4, a.vectors-1
+	height := min(3, a.parts()*panels)
+	across := min(8, int(aValues)/3)
+	step, kStride, jStride := 64, column, 8 // of b
 	if down {
+		step, kStride, jStride = 1, 8, column
 		a.set(next, -8*column) // the tile to the left comes next
 	} else {
 		a.get(next, "next_base")
 	}
-	for top := 0; top < 2*panels; top += height {
+	// The pieces share the fetching of the next b, a line at a time.
+	pieces := a.parts() * panels / height * 8 / across
+	lines := 8 / pieces
+	for top := 0; top < a.parts()*panels; top += height {
 		// Vector i of the piece is in its panel(i), at offset(i) in the column.
-		panel := func(i int) int { return (top+i)/2 - top/2 }
-		offset := func(i int) int { return (top + i) % 2 * half }
+		panel := func(i int) int { return (top+i)/a.parts() - top/a.parts() }
+		offset := func(i int) int { return (top + i) % a.parts() * a.bytes() }
 		used := panel(height-1) + 1
-		point := func(to [2]reg, list, index string) {
+		point := func(to [3]reg, list, index string) {
 			a.getBytes(t, index)
 			for p := range used {
 				a.get(to[p], list+"_base")
-				a.deref(to[p], to[p], (top/2+p)*sliceHeader)
+				a.deref(to[p], to[p], (top/a.parts()+p)*sliceHeader)
 				a.advanceBy(to[p], t)
 			}
 		}
-		a.set(bSide, 0)
-		a.set(cSide, 0)
-		a.set(side, 2)
-		a.loop(side, 1, func() {
-			point(aAt, "a", "ai")
-			point(cAt, "c", "ci")
-			for p := range used {
-				a.advanceBy(cAt[p], cSide)
-				for j := range 4 {
-					a.prefetch(cAt[p], j*column, 1)
-				}
-			}
-			for s := range 4 * height {
-				a.zero(vec(s))
-			}
-			a.get(count, "b_len")
-			step, kStride, jStride := 64, column, 8
+		tile := func() {
+			fetch := next
 			if down {
-				step, kStride, jStride = 1, 8, column
-				a.get(bList, "b_base")
-				a.getBytes(t, "bi")
-				a.advanceBy(t, bSide)
-			} else {
-				a.get(b, "b_base")
-				a.advanceBy(b, bSide)
+				fetch = ahead
+				a.deref(b, bList, 0)
+				a.advance(bList, sliceHeader)
+				a.advanceBy(b, t)
+				a.copy(ahead, b)
+				a.advanceBy(ahead, next)
 			}
-			a.loop(count, step, func() {
-				ahead := next
-				if down {
-					ahead = 12
-					a.deref(b, bList, 0)
-					a.advance(bList, sliceHeader)
-					a.advanceBy(b, t)
-					a.copy(ahead, b)
-					a.advanceBy(ahead, next)
+			for k := range 8 {
+				if k%(8/lines) == 0 {
+					a.prefetch(fetch, k/(8/lines)*column, 2)
 				}
-				for k := range 8 {
-					if k%4 == 0 {
-						a.prefetch(ahead, k/4*column, 2)
-					}
+				for i := range height {
+					a.load(aValues+vec(i), aAt[panel(i)], k*column+offset(i))
+				}
+				for j := range across {
+					a.splat(bValue, b, k*kStride+j*jStride)
 					for i := range height {
-						a.load(vec(12+i), aAt[panel(i)], k*column+offset(i))
-					}
-					for j := range 4 {
-						a.splat(bValue, b, k*kStride+j*jStride)
-						for i := range height {
-							a.do(addMul, vec(j*height+i), vec(12+i), bValue)
-						}
+						a.do(addMul, vec(j*height+i), aValues+vec(i), bValue)
 					}
 				}
-				for p := range used {
-					a.advance(aAt[p], 8*column)
-				}
-				if !down {
-					a.advance(b, 8*column)
-					a.advance(next, 2*column)
-				}
-			})
-			for s := range 4 * height {
-				i, j := s%height, s/height
-				a.load(12, cAt[panel(i)], j*column+offset(i))
-				a.do(sub, 12, 12, vec(s))
-				a.store(12, cAt[panel(i)], j*column+offset(i))
 			}
-			a.advance(bSide, 4*jStride)
-			a.advance(cSide, 4*column)
-		})
+			for p := range used {
+				a.advance(aAt[p], 8*column)
+			}
+			if !down {
+				a.advance(b, 8*column)
+				a.advance(next, lines*column)
+			}
+		}
+		point(cAt, "c", "ci")
+		a.set(side, 0) // bytes into b
+		again := a.label()
+		a.place(again)
+		point(aAt, "a", "ai")
+		for p := range used {
+			for j := range across {
+				a.prefetch(cAt[p], j*column, 1)
+			}
+		}
+		for s := range across * height {
+			a.zero(vec(s))
+		}
 		if down {
-			a.advance(next, 2*column)
+			a.get(bList, "b_base")
+			a.getBytes(t, "bi")
+			a.advanceBy(t, side)
+		} else {
+			a.get(b, "b_base")
+			a.advanceBy(b, side)
+		}
+		a.get(count, "b_len")
+		a.loop(count, step, tile)
+		for s := range across * height {
+			i, j := s%height, s/height
+			a.load(bValue, cAt[panel(i)], j*column+offset(i))
+			a.do(sub, bValue, bValue, vec(s))
+			a.store(bValue, cAt[panel(i)], j*column+offset(i))
+		}
+		for p := range used {
+			a.advance(cAt[p], across*column)
+		}
+		a.advance(side, across*jStride)
+		a.jumpBelow(side, 8*jStride, again)
+		if down {
+			a.advance(next, lines*column)
 		}
 	}
 }
 
-// factor keeps the tile's lower triangle in twelve registers. Dividing by each
+// factor keeps the tile's lower triangle in twelve registers or fewer. Dividing by each
 // pivot itself keeps the square roots off the chain of dependent steps.
 func factor(a *asm) {
 	const (
-		t, out       reg = 0, 1
-		ratio, d, at vec = 12, 14, 15
+		t, inv, pivots, table reg = 0, 1, 2, 3
+		ratio, d, at          vec = 12, 14, 15
 	)
 	a.get(t, "t")
-	a.get(out, "out")
-	each := func(j int, do func(v, h vec, offset int)) { // half of column j that reaches the diagonal
-		for h := j / 4; h < 2; h++ {
-			do(vec(j+8*(1-h)), vec(h), j*column+h*half)
+	a.get(inv, "inv")
+	a.get(pivots, "pivots")
+	a.word(table, "$constants<>(SB)")
+	each := func(j int, do func(v, h vec, offset int)) { // part of column j that reaches the diagonal
+		for h := j / a.lanes; h < a.parts(); h++ {
+			do(vec(j+8*(a.parts()-1-h)), vec(h), j*column+h*a.bytes())
 		}
 	}
 	for j := range 8 {
@@ -140,27 +144,25 @@ func factor(a *asm) {
 			a.splat(at, t, j*column+8*k)
 			each(k, func(v, h vec, _ int) { a.do(subMul, v, ratio+h, at) })
 		}
-		a.store(d, out, 3*j*half)
+		a.storeFirst(d, pivots, 8*j)
 		a.do(sqrt, d, d, d)
-		a.store(d, out, (3*j+1)*half)
-		a.word(2, "$constants<>(SB)")
-		a.splat(at, 2, a.constant(math.Float64bits(1)))
-		a.do(div, d, at, d)
-		a.store(d, out, (3*j+2)*half)
-		each(j, func(v, _ vec, _ int) { a.do(mul, v, v, d) })
+		a.splat(at, table, a.constant(math.Float64bits(1)))
+		a.do(div, at, at, d)
+		a.storeFirst(at, inv, 8*j)
+		each(j, func(v, _ vec, _ int) { a.do(mul, v, v, at) })
 	}
 	// Zeros go above the diagonal. Those that spill into the column before are overwritten.
 	a.zero(at)
 	for j := 7; j >= 0; j-- {
 		each(j, func(v, _ vec, offset int) { a.store(v, t, offset) })
-		for end := j; end > 0; end -= 4 {
-			a.store(at, t, j*column+8*(end-4))
+		for end := j; end > 0; end -= a.lanes {
+			a.store(at, t, j*column+8*(end-a.lanes))
 		}
 	}
 }
 
-// solve takes half of each column at a time. Its steps wait on each other, so
-// the halves are interleaved: the second starts as the first frees registers.
+// solve takes one part of each column at a time. Its steps wait on each other, so
+// the parts are interleaved: a second starts as the first frees registers.
 func solve(a *asm, backward bool) {
 	const (
 		x, l, inv reg = 0, 1, 2
@@ -181,7 +183,7 @@ func solve(a *asm, backward bool) {
 		}
 		v, j := func(i int) vec { return vec((8*h + i) % 14) }, order[i]
 		for c := 0; c < 8 && i == 0; c++ {
-			a.load(v(c), x, order[c]*column+h*half)
+			a.load(v(c), x, order[c]*column+h*a.bytes())
 		}
 		a.splat(t, inv, 8*j)
 		a.do(mul, v(i), v(i), t)
@@ -191,33 +193,37 @@ func solve(a *asm, backward bool) {
 		}
 		a.do(add, v(i), v(i), grain)
 		a.do(sub, v(i), v(i), grain)
-		a.store(v(i), x, j*column+h*half)
+		a.store(v(i), x, j*column+h*a.bytes())
 	}
 	for i := range 8 + lag - 1 {
-		step(0, i)
-		step(1, i-lag+1)
+		for h := range a.parts() {
+			step(h, i-h*(lag-1))
+		}
 	}
 }
 
 // reduce sums the columns of a panel, times numbers or times another's columns.
 func reduce(a *asm, byNumbers bool) {
-	const sum, panel, x, count reg = 0, 1, 2, 3
+	const (
+		sum, panel, x, count reg = 0, 1, 2, 3
+		sums                     = 8 // hide the latency of two pipes
+	)
 	a.get(sum, "sum")
 	a.get(panel, "panel_base")
 	a.get(x, "x_base")
 	a.get(count, "panel_len")
-	for s := range 8 {
-		a.zero(vec(s))
+	for s := range vec(sums) {
+		a.zero(s)
 	}
-	for _, columns := range []int{4, 1} {
+	for _, columns := range []int{sums / a.parts(), 1} {
 		a.loop(count, 8*columns, func() {
-			for s := range 2 * columns {
+			for s := range a.parts() * columns {
 				if !byNumbers {
-					a.load(8, x, s*half)
-				} else if s%2 == 0 {
-					a.splat(8, x, s/2*8)
+					a.load(8, x, s*a.bytes())
+				} else if s%a.parts() == 0 {
+					a.splat(8, x, s/a.parts()*8)
 				}
-				a.load(9, panel, s*half)
+				a.load(9, panel, s*a.bytes())
 				a.do(addMul, vec(s), 8, 9)
 			}
 			a.advance(panel, columns*column)
@@ -228,18 +234,25 @@ func reduce(a *asm, byNumbers bool) {
 			}
 		})
 	}
-	for s := vec(7); s >= 2; s-- {
-		a.do(add, (s/2-1)/2*2+s%2, (s/2-1)/2*2+s%2, s)
-	}
+	fold(a, sums)
 	addInto(a, sum)
 }
 
-// addInto adds vectors 0 and 1 to the eight numbers at sum.
+// fold adds the first vectors in pairs, until they are one column.
+func fold(a *asm, vectors vec) {
+	for half := vectors / 2; half >= vec(a.parts()); half /= 2 {
+		for v := range half {
+			a.do(add, v, v, v+half)
+		}
+	}
+}
+
+// addInto adds the column in the first vectors to the eight numbers at sum.
 func addInto(a *asm, sum reg) {
-	for h := range 2 {
-		a.load(8, sum, h*half)
+	for h := range a.parts() {
+		a.load(8, sum, h*a.bytes())
 		a.do(add, 8, 8, vec(h))
-		a.store(8, sum, h*half)
+		a.store(8, sum, h*a.bytes())
 	}
 }
 
@@ -247,14 +260,14 @@ func subMulVec(a *asm) {
 	const x, panel, count reg = 0, 1, 2
 	a.get(x, "v")
 	a.load(8, x, 0)
-	a.load(9, x, half)
+	a.load(9, x, a.bytes())
 	a.get(x, "x_base")
 	a.get(panel, "panel_base")
 	a.get(count, "x_len")
 	a.loop(count, 4, func() {
 		for j := range 4 {
 			a.load(vec(j), panel, j*column)
-			a.load(10, panel, j*column+half)
+			a.load(10, panel, j*column+a.bytes())
 			a.do(mul, vec(j), vec(j), 8)
 			a.do(addMul, vec(j), 10, 9)
 		}
@@ -264,12 +277,12 @@ func subMulVec(a *asm) {
 			a.do(sub, 10, 10, vec(j))
 		}
 		a.store(10, x, 0)
-		a.advance(x, half)
+		a.advance(x, a.bytes())
 		a.advance(panel, 4*column)
 	})
 }
 
-// rotate keeps v in vectors 0 and 1, where each column costs it one operation's delay.
+// rotate keeps v in the first vectors, where each column costs it one operation's delay.
 func rotate(a *asm) {
 	const (
 		dst, src, v, turns, count reg = 0, 1, 2, 3, 4
@@ -280,25 +293,27 @@ func rotate(a *asm) {
 	a.get(v, "v")
 	a.get(turns, "turns_base")
 	a.get(count, "dst_len")
-	a.load(0, v, 0)
-	a.load(1, v, half)
+	for h := range a.parts() {
+		a.load(vec(h), v, h*a.bytes())
+	}
 	a.loop(count, 8, func() {
 		a.splat(c, turns, 0)
 		a.splat(s, turns, 8)
-		for h := range 2 {
-			a.load(l, src, h*half)
+		for h := range a.parts() {
+			a.load(l, src, h*a.bytes())
 			a.do(mul, sl, l, s)
 			a.do(mul, l, l, c)
 			a.do(subMul, l, vec(h), s)
 			a.do(horner, vec(h), c, sl)
-			a.store(l, dst, h*half)
+			a.store(l, dst, h*a.bytes())
 		}
 		a.advance(dst, column)
 		a.advance(src, column)
 		a.advance(turns, 16)
 	})
-	a.store(0, v, 0)
-	a.store(1, v, half)
+	for h := range a.parts() {
+		a.store(vec(h), v, h*a.bytes())
+	}
 }
 
 func transpose(a *asm) {
@@ -324,9 +339,9 @@ func transpose(a *asm) {
 				a.store(vec(i), to, 0)
 				a.advanceBy(to, dstStride)
 			}
-			a.advance(from, half)
+			a.advance(from, a.bytes())
 		})
-		a.advance(dst, half)
+		a.advance(dst, a.bytes())
 		for range 4 {
 			a.advanceBy(src, srcStride)
 		}
@@ -342,9 +357,9 @@ func copyPanel(a *asm) {
 	a.get(rows, "rows")
 	a.loop(rows, 1, func() {
 		a.prefetch(dst, column, 2) // the next panel's, if the matrix is wide
-		for h := range 2 {
-			a.load(vec(h), src, h*half)
-			a.store(vec(h), dst, h*half)
+		for h := range a.parts() {
+			a.load(vec(h), src, h*a.bytes())
+			a.store(vec(h), dst, h*a.bytes())
 		}
 		a.advanceBy(src, srcStride)
 		a.advanceBy(dst, dstStride)

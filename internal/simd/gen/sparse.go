@@ -28,20 +28,20 @@ func sparse(a *asm) {
 					a.advanceBy(value, values)
 					a.splat(scale, value, 0)
 					for v := range vectors {
-						a.load(loaded, row, int(v)*half)
+						a.load(loaded, row, int(v)*a.bytes())
 						a.do(addMul, v, loaded, scale)
 					}
 					a.advance(program, 16)
 					a.advance(rest, -2)
 				})
 				for v := range vectors {
-					a.store(v, out, int(v)*half)
+					a.store(v, out, int(v)*a.bytes())
 				}
 				a.advance(program, 8)
 				a.advanceBy(out, stride)
 			})
-			a.advance(dst, int(vectors)*half)
-			a.advance(src, int(vectors)*half)
+			a.advance(dst, int(vectors)*a.bytes())
+			a.advance(src, int(vectors)*a.bytes())
 		})
 	}
 }
