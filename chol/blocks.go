@@ -11,8 +11,11 @@ import (
 // that is small enough to check exactly takes every path.
 func WithBlocking(b par.Blocking) Option { return func(f *Factor) { f.blocking = b } }
 
-// depth returns the tiles in a slice of the columns.
-func (f *Factor) depth() int { return cmp.Or(f.blocking.Depth, simd.Depth) }
+// depth returns the tiles in a slice of the columns. The workers need a few slices to keep busy.
+func (f *Factor) depth() int {
+	const leastSlices = 4
+	return cmp.Or(f.blocking.Depth, min(max(len(f.panels)/leastSlices, simd.Depth), simd.MostDepth()))
+}
 
 // height returns the most panels in a block.
 func (f *Factor) height() int { return cmp.Or(f.blocking.Groups*simd.Group, maxHeight) }

@@ -60,7 +60,7 @@ func expect(t *testing.T, what string, got *mat.Dense, tol float64, want func(i,
 
 func TestMarkovMatrixMatchesItsClosedForms(t *testing.T) {
 	const rho = 0.9
-	for _, n := range []int{2, 7, 8, 9, 24, 25, 47, 97, 128, 129, 200, 257, 391} {
+	for _, n := range []int{2, 3, 4, 5, 6, 7, 8, 9, 13, 14, 24, 25, 47, 97, 128, 129, 200, 257, 391} {
 		a := markov(n, rho)
 		f := factor(t, a)
 		l := f.L()
@@ -149,7 +149,15 @@ func TestFailureNamesThePivotAndEmptiesTheFactor(t *testing.T) {
 			}
 		}
 	}
-	for _, n := range []int{37, 411, 5} { // storage left dirty by the failures is reused
+	for n := 1; n <= 14; n++ {
+		a := markov(n, 0.5)
+		a.Set(n-1, n-1, -1)
+		var pivot *chol.PivotError
+		if err := f.Refactorize(a); !errors.As(err, &pivot) || pivot.Index != n-1 || f.Size() != 0 {
+			t.Errorf("%d rows: error %v, size %d", n, err, f.Size())
+		}
+	}
+	for _, n := range []int{37, 411, 5, 3, 12} { // storage left dirty by the failures is reused
 		if err := f.Refactorize(markov(n, 0.5)); err != nil {
 			t.Fatal(err)
 		}
@@ -204,6 +212,37 @@ func TestDestinationMayOverlapTheRightHandSide(t *testing.T) {
 	v := slices.Clone(random(1, 31).Row(0))
 	if want := f.SolveVec(nil, v[:30]); !slices.Equal(f.SolveVec(v[1:], v[:30]), want) {
 		t.Error("SolveVec smeared an overlapping vector")
+	}
+}
+
+func TestSmallOperationsWithADestinationDoNotAllocate(t *testing.T) {
+	for _, n := range []int{1, 2, 4, 7, 8, 9, 20, 33, 50} {
+		a, b, dst := markov(n, 0.5), random(n, n), mat.New(n, n)
+		f := factor(t, a, chol.WithWorkers(1))
+		for name, op := range map[string]func(){
+			"Mul":             func() { mat.Mul(dst, a, b) },
+			"Mul in place":    func() { mat.Mul(dst, a, mat.Copy(dst, b)) },
+			"MulT of views":   func() { mat.MulT(dst.View(0, 0, 1, n), a.View(0, 0, 1, n), b) },
+			"MulVec":          func() { mat.MulVec(dst.Row(0), a, b.Row(0)) },
+			"MulVec in place": func() { mat.MulVec(dst.Row(0), a, dst.Row(0)) },
+			"Transpose":       func() { mat.Transpose(dst, dst) },
+			"Copy of a shift": func() { mat.Copy(dst.View(0, 1, n, n-1), dst.View(0, 0, n, n-1)) },
+			"Refactorize":     func() { _ = f.Refactorize(a) },
+			"Solve":           func() { f.Solve(dst, b) },
+			"Solve in place":  func() { f.Solve(dst, dst) },
+			"Solve a column":  func() { f.Solve(dst.View(0, 0, n, 1), b.View(0, 0, n, 1)) },
+			"SolveVec":        func() { f.SolveVec(dst.Row(0), b.Row(0)) },
+			"Inverse":         func() { f.Inverse(dst) },
+			"Update":          func() { _ = f.Update(b.Row(0)) },
+		} {
+			fewest := math.Inf(1)
+			for try := 0; try < 200 && fewest > 0; try++ { // the race detector empties pools at random
+				fewest = min(fewest, testing.AllocsPerRun(1, op))
+			}
+			if fewest > 0 {
+				t.Errorf("%s of %d rows allocates %v times", name, n, fewest)
+			}
+		}
 	}
 }
 

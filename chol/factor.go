@@ -30,12 +30,16 @@ func (f *Factor) Refactorize(a *mat.Dense) error {
 		f.resize(0)
 		return fmt.Errorf("chol: the matrix is %d×%d, not square", n, cols)
 	}
-	data, stride := a.Data()
-	return f.factorize(context.Background(), n, 0, func(row int, view *mat.Dense) {
-		end, rows := view.Dims()
-		panel, _ := view.Data()
-		simd.Transpose(panel, width, data[row*stride:], stride, rows, end)
-	})
+	if n > 0 && n <= width {
+		return f.factorizeTile(a)
+	}
+	return f.factorize(context.Background(), n, source{matrix: *a})
+}
+
+// A source is a matrix, or else a function for Fill.
+type source struct {
+	matrix mat.Dense
+	fill   func(row int, panel *mat.Dense)
 }
 
 // Fill is Refactorize for an n×n matrix A that is never stored. It calls fill
@@ -46,7 +50,7 @@ func (f *Factor) Fill(ctx context.Context, n int, fill func(row int, panel *mat.
 		f.resize(0)
 		return fmt.Errorf("chol: a factor of %d rows is not a size that memory can hold", n)
 	}
-	return f.factorize(ctx, n, callbackFlops, fill)
+	return f.factorize(ctx, n, source{fill: fill})
 }
 
 // callbackFlops is the time that a caller is assumed to spend on an element of
@@ -56,6 +60,9 @@ const callbackFlops = 100
 func (f *Factor) resize(n int) {
 	count := simd.Panels(n)
 	f.n = n
+	if count == len(f.panels) {
+		return
+	}
 	f.panels = slices.Grow(f.panels[:0], count)[:count] // panels past the old length are kept too
 	f.rows = slices.Grow(f.rows[:0], count)[:count]
 }
@@ -67,21 +74,24 @@ func (f *Factor) resize(n int) {
 type job struct {
 	*Factor
 	blocks
-	fill  func(row int, panel *mat.Dense)
-	views []mat.Dense // of each panel, for fill
+	source
+	views []mat.Dense // of each block's panel in hand, for fill
 	run   func(task int)
 	team  par.Team
 	stage []par.Counter // of each block: 2s+1 when slice s is finished, 2s+2 when its product is taken
 }
 
-func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill func(row int, panel *mat.Dense)) error {
+func (f *Factor) factorize(ctx context.Context, n int, from source) error {
 	f.resize(n)
-	size := float64(n)
+	size, fillFlops := float64(n), 0.0
+	if from.fill != nil {
+		fillFlops = callbackFlops
+	}
 	workers := f.workersFor(size * size * (size/3 + fillFlops/2))
-	j := f.newJob(workers, fill)
+	j := f.newJob(workers, from)
 	slices := (len(f.panels) + f.depth() - 1) / f.depth()
 	err := j.team.Run(ctx, workers, slices*j.count, j.run)
-	j.fill = nil // which may hold the caller's matrix
+	j.source = source{} // which is the caller's
 	if err != nil {
 		f.resize(0)
 	}
@@ -89,15 +99,17 @@ func (f *Factor) factorize(ctx context.Context, n int, fillFlops float64, fill f
 }
 
 // newJob reuses the memory of the last.
-func (f *Factor) newJob(workers int, fill func(row int, panel *mat.Dense)) *job {
+func (f *Factor) newJob(workers int, from source) *job {
 	if f.job == nil {
 		j := new(job)
 		j.run = func(t int) { j.task(t/j.count, t%j.count) }
 		f.job = j
 	}
 	j := f.job
-	*j = job{Factor: f, blocks: f.cut(workers), fill: fill, views: j.views, run: j.run, stage: j.stage}
-	j.views = slices.Grow(j.views[:0], len(f.panels))[:len(f.panels)]
+	*j = job{Factor: f, blocks: f.cut(workers), source: from, views: j.views, run: j.run, stage: j.stage}
+	if from.fill != nil {
+		j.views = slices.Grow(j.views[:0], j.count)[:j.count]
+	}
 	j.stage = slices.Grow(j.stage[:0], j.count)[:j.count]
 	clear(j.stage)
 	return j
@@ -105,12 +117,13 @@ func (f *Factor) newJob(workers int, fill func(row int, panel *mat.Dense)) *job 
 
 func (j *job) task(slice, block int) {
 	p0, p1 := j.bounds(block)
-	k0, k1 := slice*j.depth(), (slice+1)*j.depth()
+	depth := j.depth()
+	k0, k1 := slice*depth, (slice+1)*depth
 	if p1 <= k0 || !j.team.Await(&j.stage[block], 2*slice) {
 		return
 	}
 	if slice == 0 {
-		j.load(p0, p1)
+		j.load(block)
 	}
 	ready := 0 // panels above this one have finished the slice
 	for col := k0; col < p1; col++ {
@@ -133,8 +146,8 @@ func (j *job) task(slice, block int) {
 		}
 		diagonal, inv := simd.TileAt(j.panels[col], col), &j.rows[col].inv
 		if col == top {
-			if r, pivot := simd.Factor(diagonal, inv); r < width {
-				j.team.Stop(&PivotError{col*width + r, pivot})
+			if err := j.factorDiagonal(col); err != nil {
+				j.team.Stop(err)
 				return
 			}
 			top++
@@ -149,9 +162,20 @@ func (j *job) task(slice, block int) {
 	j.team.Publish(&j.stage[block], 2*slice+2)
 }
 
+// factorDiagonal finishes panel p's last tile.
+func (f *Factor) factorDiagonal(p int) error {
+	row, rows := span(p, f.n)
+	r, pivot := simd.Factor(simd.TileAt(f.panels[p], p), &f.rows[p].inv, rows)
+	if r < width {
+		return &PivotError{row + r, pivot}
+	}
+	return nil
+}
+
 // load fills a block. Allocating here lets the workers share the cost of
 // clearing new memory, and leaves it in their caches.
-func (j *job) load(p0, p1 int) {
+func (j *job) load(block int) {
+	p0, p1 := j.bounds(block)
 	var fresh []float64
 	for p := p0; p < p1; p++ {
 		size := (p + 1) * tile
@@ -166,7 +190,12 @@ func (j *job) load(p0, p1 int) {
 		if rows < width {
 			clear(panel)
 		}
-		j.fill(row, asMatrix(&j.views[p], panel, row+rows, rows))
+		if j.fill != nil {
+			j.fill(row, asMatrix(&j.views[block], panel, row+rows, rows))
+		} else {
+			data, stride := j.matrix.Data()
+			simd.Transpose(panel, width, data[row*stride:], stride, rows, row+rows)
+		}
 		j.rows[p].floor = negligible
 		for r := range width {
 			d := &panel[(row+r)*width+r]

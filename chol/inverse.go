@@ -3,6 +3,7 @@ package chol
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/scratch"
@@ -14,12 +15,47 @@ import (
 // apply A⁻¹, Solve is quicker and more accurate.
 func (f *Factor) Inverse(dst *mat.Dense) *mat.Dense {
 	dst = sized(dst, f.n, f.n)
-	_ = f.InversePanels(context.Background(), func(row int, panel *mat.Dense) {
-		cols, rows := panel.Dims()
-		mat.Transpose(dst.View(row, 0, rows, cols), panel)
-		mat.Copy(dst.View(0, row, row, rows), panel.View(0, 0, row, rows))
-	})
+	data, stride := dst.Data()
+	switch {
+	case f.n == 0:
+	case len(f.panels) == 1:
+		simd.CopyMatrix(data, stride, identity[:], width, f.n, f.n)
+		f.solveTile(data, stride, f.n, sweep{true, true})
+		simd.Mirror(data, stride, f.n)
+	case f.inverseWorkers() > 1:
+		_ = f.sharedInverse(context.Background(), func(p int, panel []float64) { f.spread(data, stride, p, panel) })
+	default:
+		f.plainInverse(data, stride)
+	}
 	return dst
+}
+
+// spread writes panel p of a symmetric matrix on both sides of its diagonal.
+func (f *Factor) spread(data []float64, stride, p int, panel []float64) {
+	row, rows := span(p, f.n)
+	simd.Transpose(data[row*stride:], stride, panel, width, row+rows, rows)
+	simd.CopyMatrix(data[row:], stride, panel, width, row, rows)
+}
+
+func (f *Factor) inverseWorkers() int {
+	size := float64(f.n)
+	return f.workersFor(size * size * (size*2/3 + callbackFlops))
+}
+
+// plainInverse is sharedInverse for one worker, and up to a few hundred rows allocates nothing.
+func (f *Factor) plainInverse(data []float64, stride int) {
+	var list [4 * maxHeight][]float64
+	count, blocks := len(f.panels), f.cutFromTop(1)
+	u := slices.Grow(list[:0], count)[:count]
+	inverted, sums := scratch.Get(f.invertedSize(0, count)), f.borrowBlock(blocks.height)
+	defer inverted.Release()
+	defer sums.Release()
+	for block := range blocks.count {
+		p0, p1 := blocks.bounds(block)
+		p1 = min(p1, count)
+		f.invertRows(context.Background(), u[p0:p1], p0, inverted.Data[f.invertedSize(0, p0):])
+		f.visitProduct(context.Background(), u[:p1], p0, sums.Data, func(p int, panel []float64) { f.spread(data, stride, p, panel) })
+	}
 }
 
 // InversePanels shows A⁻¹ to visit without storing it, in one more triangle of
@@ -27,10 +63,17 @@ func (f *Factor) Inverse(dst *mat.Dense) *mat.Dense {
 // is called from several goroutines at once. It may change the panel, but must
 // not keep it.
 func (f *Factor) InversePanels(ctx context.Context, visit func(row int, panel *mat.Dense)) error {
-	// A⁻¹ is U·Uᵀ, with U = L⁻ᵀ. The second half of the tasks form it, each
-	// waiting for the blocks of U down to its own.
-	count, size := len(f.panels), float64(f.n)
-	workers := f.workersFor(size * size * (size*2/3 + callbackFlops))
+	views := make([]mat.Dense, len(f.panels))
+	return f.sharedInverse(ctx, func(p int, panel []float64) {
+		row, rows := span(p, f.n)
+		visit(row, asMatrix(&views[p], panel, row+rows, rows))
+	})
+}
+
+// sharedInverse forms A⁻¹ as U·Uᵀ, with U = L⁻ᵀ. The first half of the tasks make U. Each of
+// the rest waits for the blocks of U down to its own.
+func (f *Factor) sharedInverse(ctx context.Context, visit func(p int, panel []float64)) error {
+	count, workers := len(f.panels), f.inverseWorkers()
 	blocks := f.cutFromTop(workers)
 	u, buffers, done := make([][]float64, count), make([]*scratch.Buffer, blocks.count), make([]par.Counter, blocks.count)
 	defer func() {
@@ -117,7 +160,7 @@ func (f *Factor) invertRows(ctx context.Context, u [][]float64, p0 int, memory [
 }
 
 // visitProduct shows visit the lower triangle of u·uᵀ, from panel p0 on.
-func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, memory []float64, visit func(int, *mat.Dense)) {
+func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, memory []float64, visit func(p int, panel []float64)) {
 	count, p1 := len(f.panels), len(u)
 	memory = memory[:(p1-p0)*p1*tile]
 	simd.Clear(memory)
@@ -145,11 +188,9 @@ func (f *Factor) visitProduct(ctx context.Context, u [][]float64, p0 int, memory
 			}
 		}
 	}
-	view := new(mat.Dense)
 	for i, panel := range sums {
-		row, rows := span(p0+i, f.n)
-		panel = panel[:(row+width)*width]
+		panel = panel[:(p0+i+1)*tile]
 		simd.Affine(panel, panel, -1, 0)
-		visit(row, asMatrix(view, panel, row+rows, rows))
+		visit(p0+i, panel)
 	}
 }

@@ -32,70 +32,108 @@ func (f *Factor) Backward(dst, b *mat.Dense) *mat.Dense {
 // from several goroutines at once, and must not keep the panel. Results below
 // 1e-150 may be given as 0.
 func (f *Factor) ForwardPanels(ctx context.Context, cols int, fill, visit func(col int, panel *mat.Dense)) error {
-	return f.solvePanels(ctx, cols, sweep{forward: true}, f.floor(), fill, visit)
+	parts, workers := f.cutColumns(cols)
+	err := par.For(ctx, workers, parts, func(part int) {
+		view := new(mat.Dense)
+		f.solvePart(ctx, share{cols, parts, part}, sweep{forward: true}, f.floor(),
+			func(col, count int, panel []float64) { fill(col, asMatrix(view, panel, f.n, count)) },
+			func(col, count int, panel []float64) { visit(col, asMatrix(view, panel, f.n, count)) })
+	})
+	return cmp.Or(err, ctx.Err())
 }
 
 func (f *Factor) solve(dst, b *mat.Dense, s sweep) *mat.Dense {
+	const mostAsVectors = 2 // columns, for which a panel would be mostly padding
 	n, cols := b.Dims()
 	f.checkRows("the right-hand side", n)
 	dst = sized(dst, n, cols)
-	to, toStride := dst.Data()
-	from, fromStride := b.Data()
-	if len(to) == 0 {
-		return dst
-	}
-	if alias.Overlap(to, from) && (&to[0] != &from[0] || toStride != fromStride) {
-		b = mat.Copy(dst, b) // each column is read before it is written, so the very same matrix is safe
-	}
-	if cols <= 2 { // a panel would be mostly padding
+	to, stride := dst.Data()
+	from, _ := b.Data()
+	switch {
+	case len(to) == 0:
+	case len(f.panels) == 1:
+		mat.Copy(dst, b)
+		f.solveTile(to, stride, cols, s)
+	case cols <= mostAsVectors:
+		mat.Copy(dst, b)
 		x := scratch.Get(n)
 		defer x.Release()
 		for j := range cols {
-			mat.Copy(mat.Column(x.Data), b.View(0, j, n, 1))
+			simd.CopyMatrix(x.Data, 1, to[j:], stride, n, 1)
 			f.solveVecShared(x.Data, s)
-			mat.Copy(dst.View(0, j, n, 1), mat.Column(x.Data))
+			simd.CopyMatrix(to[j:], stride, x.Data, 1, n, 1)
 		}
-		return dst
+	case alias.Overlap(to, from):
+		mat.Copy(dst, b)
+		f.solveColumns(*dst, *dst, s)
+	default:
+		f.solveColumns(*dst, *b, s)
 	}
-	_ = f.solvePanels(context.Background(), cols, s, 0,
-		func(col int, panel *mat.Dense) { mat.Copy(panel, b.View(0, col, n, min(width, cols-col))) },
-		func(col int, panel *mat.Dense) { mat.Copy(dst.View(0, col, n, min(width, cols-col)), panel) })
 	return dst
 }
 
-func (f *Factor) solvePanels(ctx context.Context, cols int, s sweep, floor float64, fill, visit func(int, *mat.Dense)) error {
+// solveColumns reads each column before it writes it, so dst may be the very same matrix as b.
+func (f *Factor) solveColumns(dst, b mat.Dense, s sweep) {
+	_, cols := b.Dims()
+	parts, workers := f.cutColumns(cols)
+	if workers > 1 {
+		dst, b := dst, b // only these copies move to the heap
+		_ = par.For(context.Background(), workers, parts, func(part int) { f.solveStored(dst, b, share{cols, parts, part}, s) })
+		return
+	}
+	for part := range parts { // with no closure to allocate
+		f.solveStored(dst, b, share{cols, parts, part}, s)
+	}
+}
+
+func (f *Factor) solveStored(dst, b mat.Dense, own share, s sweep) {
+	to, toStride := dst.Data()
+	from, fromStride := b.Data()
+	f.solvePart(context.Background(), own, s, 0,
+		func(col, count int, panel []float64) {
+			simd.CopyMatrix(panel, width, from[col:], fromStride, f.n, count)
+		},
+		func(col, count int, panel []float64) { simd.CopyMatrix(to[col:], toStride, panel, width, f.n, count) })
+}
+
+// A share is one part of so many, of some columns.
+type share struct{ cols, parts, part int }
+
+func columnGroups(cols int) int { return (simd.Panels(cols) + simd.Group - 1) / simd.Group }
+
+// cutColumns returns into how many parts to cut a solve, and for how many workers.
+func (f *Factor) cutColumns(cols int) (parts, workers int) {
 	size := float64(f.n)
-	workers := f.workersFor(float64(cols) * size * (size + callbackFlops))
-	groups := (simd.Panels(cols) + simd.Group - 1) / simd.Group
-	parts := par.Parts(groups, f.height()/simd.Group, workers)
-	err := par.For(ctx, workers, parts, func(t int) {
-		p0, p1 := par.Share(groups, parts, t)
-		p0, p1 = p0*simd.Group, min(p1*simd.Group, simd.Panels(cols))
-		buffer := scratch.Get((p1 - p0) * len(f.panels) * tile)
-		defer buffer.Release()
-		var list [maxHeight][]float64
-		x, view := scratch.Split(list[:p1-p0], buffer.Data), new(mat.Dense)
-		for i, panel := range x {
-			col, count := span(p0+i, cols)
-			if count < width {
-				clear(panel)
-			}
-			clear(panel[f.n*width:])
-			fill(col, asMatrix(view, panel, f.n, count))
+	workers = f.workersFor(float64(cols) * size * (size + callbackFlops))
+	return par.Parts(columnGroups(cols), f.height()/simd.Group, workers), workers
+}
+
+// solvePart solves for its share of the columns, in panels of count columns from col on.
+func (f *Factor) solvePart(ctx context.Context, own share, s sweep, floor float64, fill, visit func(col, count int, panel []float64)) {
+	p0, p1 := par.Share(columnGroups(own.cols), own.parts, own.part)
+	p0, p1 = p0*simd.Group, min(p1*simd.Group, simd.Panels(own.cols))
+	buffer := scratch.Get((p1 - p0) * len(f.panels) * tile)
+	defer buffer.Release()
+	var list [maxHeight][]float64
+	x := scratch.Split(list[:p1-p0], buffer.Data)
+	for i, panel := range x {
+		col, count := span(p0+i, own.cols)
+		if count < width {
+			clear(panel)
 		}
-		if s.forward {
-			f.forward(ctx, x, floor)
-		}
-		if s.backward {
-			f.backward(x)
-		}
-		for i, panel := range x {
-			if col, count := span(p0+i, cols); ctx.Err() == nil {
-				visit(col, asMatrix(view, panel, f.n, count))
-			}
-		}
-	})
-	return cmp.Or(err, ctx.Err())
+		clear(panel[f.n*width:])
+		fill(col, count, panel)
+	}
+	if s.forward {
+		f.forward(ctx, x, floor)
+	}
+	if s.backward {
+		f.backward(x)
+	}
+	for i := 0; i < len(x) && ctx.Err() == nil; i++ {
+		col, count := span(p0+i, own.cols)
+		visit(col, count, x[i])
+	}
 }
 
 // forward sets x to x·L⁻ᵀ, or gives up if ctx is cancelled. A group of x's

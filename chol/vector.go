@@ -36,6 +36,10 @@ func (f *Factor) solveVec(x, b []float64, s sweep) []float64 {
 	}
 	f.checkRows("the destination", len(x))
 	copy(x, b)
+	if len(f.panels) == 1 {
+		f.solveColumn(x, 1, s)
+		return x
+	}
 	for i := 0; i < f.runs() && s.forward; i++ {
 		f.forwardRun(x, i, func(int) {})
 	}

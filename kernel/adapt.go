@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/internal/anatomy"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -55,7 +56,7 @@ func (s sample) inside(n *node) sample {
 		inner = sample{mat.New(rows, 3), [][]int{both, both, both}, true}
 		data, stride := inner.x.Data()
 		eachTile(*s.x, *mat.New(1, 2), func(t tile, i, _ int) {
-			copyBlock(data[i*stride:], stride, new(globe).inner(t).X, 3, t.rows, 3)
+			simd.CopyMatrix(data[i*stride:], stride, new(globe).inner(t).X, 3, t.rows, 3)
 		})
 	}
 	return inner

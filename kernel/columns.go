@@ -75,14 +75,14 @@ func (t tile) newSheet(columns int) sheet {
 
 func (t tile) toSheet(p simd.Pairs) sheet {
 	s := t.newSheet(t.columns)
-	copyBlock(s.data, lanes+t.rows, p.Y, lanes, t.columns, lanes)
+	simd.CopyMatrix(s.data, lanes+t.rows, p.Y, lanes, t.columns, lanes)
 	simd.Transpose(s.data[lanes:], lanes+t.rows, p.X, p.Stride, t.rows, t.columns)
 	return s
 }
 
 func (t tile) fromSheet(s sheet) simd.Pairs {
 	p := simd.Pairs{X: t.take(t.rows * s.columns), Stride: s.columns, Y: t.take(s.columns * lanes)}
-	copyBlock(p.Y, lanes, s.data, lanes+t.rows, s.columns, lanes)
+	simd.CopyMatrix(p.Y, lanes, s.data, lanes+t.rows, s.columns, lanes)
 	simd.Transpose(p.X, p.Stride, s.data[lanes:], lanes+t.rows, s.columns, t.rows)
 	return p
 }

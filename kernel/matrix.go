@@ -27,7 +27,7 @@ func Matrix(dst *mat.Dense, k Kernel, x, y *mat.Dense) *mat.Dense {
 		}
 		values := t.buffer()
 		n.engine.values(values, t, 1)
-		copyBlock(block, stride, values, width, t.rows, t.filled)
+		simd.CopyMatrix(block, stride, values, width, t.rows, t.filled)
 	})
 	return dst
 }
@@ -179,12 +179,6 @@ func (t tile) weights(w *mat.Dense, i, j int) []float64 {
 		return block[:t.size()]
 	}
 	padded := t.zeros(t.size())
-	copyBlock(padded, lanes, block, stride, t.rows, t.filled)
+	simd.CopyMatrix(padded, lanes, block, stride, t.rows, t.filled)
 	return padded
-}
-
-func copyBlock(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
-	for i := range rows {
-		copy(dst[i*dstStride:][:cols], src[i*srcStride:])
-	}
 }

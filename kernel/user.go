@@ -124,7 +124,7 @@ func (t tile) lend(i, r int) (x, y []float64) {
 
 func cloneBlock(data []float64, stride, rows, cols int) *mat.Dense {
 	block := make([]float64, rows*cols)
-	copyBlock(block, cols, data, stride, rows, cols)
+	simd.CopyMatrix(block, cols, data, stride, rows, cols)
 	return mat.FromSlice(rows, cols, block)
 }
 
@@ -142,7 +142,7 @@ func (k *foreign) values(dst []float64, t tile, factor float64) {
 		block := make([]float64, t.rows*t.filled)
 		x, y := t.clonePoints()
 		filler.Matrix(mat.FromSlice(t.rows, t.filled, block), x, y)
-		copyBlock(dst, width, block, t.filled, t.rows, t.filled)
+		simd.CopyMatrix(dst, width, block, t.filled, t.rows, t.filled)
 	} else {
 		for i := range t.rows {
 			for r := range t.filled {

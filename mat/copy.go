@@ -4,22 +4,22 @@ import (
 	"fmt"
 
 	"github.com/krige-go/krige/internal/alias"
+	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 )
 
 // Copy sets dst to a.
 func Copy(dst, a *Dense) *Dense {
 	dst = sized(dst, a.rows, a.cols)
-	a = apart(a, dst)
 	switch {
 	case a.stride == a.cols && dst.stride == a.cols:
 		copy(dst.data, a.data)
-	case a.cols == simd.Width: // a panel: a call for each row would cost more than the copy
-		simd.CopyPanel(dst.data, dst.stride, a.data, a.stride, a.rows)
+	case alias.Overlap(dst.data, a.data):
+		apart := borrowCopy(a)
+		defer apart.Release()
+		simd.CopyMatrix(dst.data, dst.stride, apart.Data, a.cols, a.rows, a.cols)
 	default:
-		for i := range a.rows {
-			copy(dst.Row(i), a.Row(i))
-		}
+		simd.CopyMatrix(dst.data, dst.stride, a.data, a.stride, a.rows, a.cols)
 	}
 	return dst
 }
@@ -27,8 +27,13 @@ func Copy(dst, a *Dense) *Dense {
 // Transpose sets dst to aᵀ.
 func Transpose(dst, a *Dense) *Dense {
 	dst = sized(dst, a.cols, a.rows)
-	a = apart(a, dst)
-	simd.Transpose(dst.data, dst.stride, a.data, a.stride, a.rows, a.cols)
+	from, stride := a.data, a.stride
+	if alias.Overlap(dst.data, a.data) {
+		apart := borrowCopy(a)
+		defer apart.Release()
+		from, stride = apart.Data, a.cols
+	}
+	simd.Transpose(dst.data, dst.stride, from, stride, a.rows, a.cols)
 	return dst
 }
 
@@ -43,10 +48,9 @@ func sized(dst *Dense, rows, cols int) *Dense {
 	return dst
 }
 
-// apart returns a, or a copy if writing to dst could change it.
-func apart(a, dst *Dense) *Dense {
-	if alias.Overlap(a.data, dst.data) {
-		return a.Clone()
-	}
-	return a
+// borrowCopy returns a's rows end to end, in memory that must be released.
+func borrowCopy(a *Dense) *scratch.Buffer {
+	buffer := scratch.Get(a.rows * a.cols)
+	simd.CopyMatrix(buffer.Data, a.cols, a.data, a.stride, a.rows, a.cols)
+	return buffer
 }

@@ -42,9 +42,9 @@ func same(a, b *mat.Dense) bool { return reflect.DeepEqual(a.Clone(), b.Clone())
 func TestProductsAreExactOnIntegers(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
 	shapes := [][3]int{{200, 130, 150}, {3, 300, 1100}, {9, 2000, 700}}
-	for i := range 6 * 6 * 6 {
-		sizes := []int{0, 1, 3, 8, 25, 41}
-		shapes = append(shapes, [3]int{sizes[i%6], sizes[i/6%6], sizes[i/36]})
+	for i := range 7 * 7 * 7 {
+		sizes := []int{0, 1, 3, 8, 14, 25, 41}
+		shapes = append(shapes, [3]int{sizes[i%7], sizes[i/7%7], sizes[i/49]})
 	}
 	for _, s := range shapes {
 		a, b, dst := integers(s[0], s[1]), integers(s[1], s[2]), integers(s[0], s[2])
@@ -57,6 +57,9 @@ func TestProductsAreExactOnIntegers(t *testing.T) {
 		if !same(mat.Mul(dst, a, b), want) || !same(mat.MulT(nil, a, mat.Transpose(nil, b)), want) || !same(mat.Mul(nil, a, b.Clone()), want) {
 			t.Errorf("shape %v differs", s)
 		}
+		if x := integers(1, s[1]).Row(0); !same(mat.Column(mat.MulVec(nil, a, x)), naive(a, mat.Column(x))) {
+			t.Errorf("shape %v differs on a vector", s)
+		}
 	}
 }
 
@@ -66,7 +69,7 @@ func TestDestinationMayOverlapItsInputs(t *testing.T) {
 		"Mul":  func(dst, a *mat.Dense) *mat.Dense { return mat.Mul(dst, a, a) },
 		"MulT": func(dst, a *mat.Dense) *mat.Dense { return mat.MulT(dst, a, a) },
 	} {
-		for _, n := range []int{1, 2, 8, 210} {
+		for _, n := range []int{1, 2, 8, 13, 210} {
 			for shift := range 3 {
 				parent := integers(n+2, n+2)
 				a := parent.View(1, 1, n, n)

@@ -17,7 +17,7 @@ func mulSubDown3Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int)
 
 //go:noescape
-func factorAsm(t *Tile, inv *Lanes, pivots *Lanes)
+func factorAsm(t *Tile, inv *Lanes, pivots *Lanes, rows int)
 
 //go:noescape
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64)
@@ -33,6 +33,9 @@ func addDotsAsm(sum *Lanes, panel []float64, x []float64)
 
 //go:noescape
 func subMulVecAsm(x []float64, panel []float64, v *Lanes)
+
+//go:noescape
+func rowDotsAsm(dst []float64, a []float64, stride int, x []float64)
 
 //go:noescape
 func rotateAsm(dst []float64, src []float64, v *Lanes, turns []float64)

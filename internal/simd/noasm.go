@@ -22,8 +22,8 @@ func mulSubDown1Asm(c [][]float64, ci int, a [][]float64, ai int, b [][]float64,
 	mulSubDownGo(c, ci, a, ai, b, bi)
 }
 
-func factorAsm(t *Tile, inv *Lanes, pivots *Lanes) {
-	factorGo(t, inv, pivots)
+func factorAsm(t *Tile, inv *Lanes, pivots *Lanes, rows int) {
+	factorGo(t, inv, pivots, rows)
 }
 
 func forwardAsm(x *Tile, l *Tile, inv *Lanes, grain float64) {
@@ -44,6 +44,10 @@ func addDotsAsm(sum *Lanes, panel []float64, x []float64) {
 
 func subMulVecAsm(x []float64, panel []float64, v *Lanes) {
 	subMulVecGo(x, panel, v)
+}
+
+func rowDotsAsm(dst []float64, a []float64, stride int, x []float64) {
+	rowDotsGo(dst, a, stride, x)
 }
 
 func rotateAsm(dst []float64, src []float64, v *Lanes, turns []float64) {

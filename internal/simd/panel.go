@@ -4,10 +4,19 @@ const (
 	// Group is how many panels the product's inner loop takes at once.
 	Group = 3
 
-	// Depth is the most tiles that one product should sum over. On Zen 3,
-	// 24 and 32 were the fastest for n = 1000 to 4000, 16 was 1% slower and 12 was 3%.
+	// Depth is how many tiles one product should sum over. On Zen 3, 24 and 32
+	// were the fastest for n = 1000 to 4000, 16 was 1% slower and 12 was 3%.
 	Depth = 24
 )
+
+// MostDepth is for matrices far larger than the cache. Wide vectors finish a tile in half
+// the time, so its trip to memory weighs twice as much: on Zen 5, 64 gains a tenth at n = 4000.
+func MostDepth() int {
+	if useWide {
+		return 64
+	}
+	return Depth
+}
 
 // MulSub takes a·bᵀ from tile j of each panel of c. It reads as many tiles as b
 // has from each panel of a, starting at tile k. Meanwhile it brings next, which
@@ -165,17 +174,6 @@ func addDotsGo(sum *Lanes, a, b []float64) {
 			sum[r] += u[r] * v[r]
 		}
 	}
-}
-
-// Dot returns Σ a[i]·b[i].
-func Dot(a, b []float64) float64 {
-	var s Lanes
-	whole := len(a) / Width * Width
-	AddDots(&s, a[:whole], b)
-	for i := whole; i < len(a); i++ {
-		s[i-whole] += a[i] * b[i]
-	}
-	return ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]))
 }
 
 // SubMulVec takes panelᵀ·v from x.

@@ -2225,7 +2225,7 @@ L3:
 	ADD $256, R7
 	RET
 
-TEXT ·factorAsm(SB), 0, $128-24
+TEXT ·factorAsm(SB), 0, $128-32
 	NO_LOCAL_POINTERS
 	MOVD t+0(FP), R0
 	MOVD inv+8(FP), R1
@@ -3590,6 +3590,197 @@ L1:
 L2:
 	RET
 
+TEXT ·rowDotsAsm(SB), 0, $128-80
+	NO_LOCAL_POINTERS
+	MOVD dst_base+0(FP), R4
+	MOVD a_base+24(FP), R5
+	MOVD stride+48(FP), R6
+	LSL $3, R6
+	MOVD dst_len+8(FP), R7
+	MOVD $constants<>(SB), R8
+	ADD $8, R8, R13
+	VLD1R (R13), [V20.D2]
+	CMP $4, R7
+	BLT L2
+L1:
+	MOVD R5, R0
+	ADD R6, R5
+	MOVD R5, R1
+	ADD R6, R5
+	MOVD R5, R2
+	ADD R6, R5
+	MOVD R5, R3
+	ADD R6, R5
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	MOVD x_base+56(FP), R8
+	MOVD x_len+64(FP), R9
+	CMP $4, R9
+	BLT L4
+L3:
+	FLDPQ 0(R8), (F16, F17)
+	ADD $32, R8
+	FLDPQ 0(R0), (F18, F19)
+	ADD $32, R0
+	WORD $0x4e73ce21 // fmla 1, 17, 19
+	WORD $0x4e72ce00 // fmla 0, 16, 18
+	FLDPQ 0(R1), (F18, F19)
+	ADD $32, R1
+	WORD $0x4e73ce23 // fmla 3, 17, 19
+	WORD $0x4e72ce02 // fmla 2, 16, 18
+	FLDPQ 0(R2), (F18, F19)
+	ADD $32, R2
+	WORD $0x4e73ce25 // fmla 5, 17, 19
+	WORD $0x4e72ce04 // fmla 4, 16, 18
+	FLDPQ 0(R3), (F18, F19)
+	ADD $32, R3
+	WORD $0x4e73ce27 // fmla 7, 17, 19
+	WORD $0x4e72ce06 // fmla 6, 16, 18
+	ADD $-4, R9
+	CMP $4, R9
+	BGE L3
+L4:
+	CMP $1, R9
+	BLT L6
+L5:
+	ADD $0, R8, R13
+	VLD1R (R13), [V16.D2]
+	WORD $0x6e74de11 // fmul 17, 16, 20
+	WORD $0x6e74de10 // fmul 16, 16, 20
+	ADD $8, R8
+	ADD $0, R0, R13
+	VLD1R (R13), [V18.D2]
+	ADD $8, R0
+	WORD $0x4e72ce21 // fmla 1, 17, 18
+	WORD $0x4e72ce00 // fmla 0, 16, 18
+	ADD $0, R1, R13
+	VLD1R (R13), [V18.D2]
+	ADD $8, R1
+	WORD $0x4e72ce23 // fmla 3, 17, 18
+	WORD $0x4e72ce02 // fmla 2, 16, 18
+	ADD $0, R2, R13
+	VLD1R (R13), [V18.D2]
+	ADD $8, R2
+	WORD $0x4e72ce25 // fmla 5, 17, 18
+	WORD $0x4e72ce04 // fmla 4, 16, 18
+	ADD $0, R3, R13
+	VLD1R (R13), [V18.D2]
+	ADD $8, R3
+	WORD $0x4e72ce27 // fmla 7, 17, 18
+	WORD $0x4e72ce06 // fmla 6, 16, 18
+	ADD $-1, R9
+	CMP $1, R9
+	BGE L5
+L6:
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V6.D2, V4.D2, V9.D2
+	VZIP2 V2.D2, V0.D2, V10.D2
+	VZIP2 V6.D2, V4.D2, V11.D2
+	VZIP1 V3.D2, V1.D2, V12.D2
+	VZIP1 V7.D2, V5.D2, V13.D2
+	VZIP2 V3.D2, V1.D2, V14.D2
+	VZIP2 V7.D2, V5.D2, V15.D2
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V14.B16, V6.B16
+	VMOV V15.B16, V7.B16
+	WORD $0x4e63d421 // fadd 1, 1, 3
+	WORD $0x4e62d400 // fadd 0, 0, 2
+	WORD $0x4e67d4a5 // fadd 5, 5, 7
+	WORD $0x4e66d484 // fadd 4, 4, 6
+	WORD $0x4e65d421 // fadd 1, 1, 5
+	WORD $0x4e64d400 // fadd 0, 0, 4
+	FSTPQ (F0, F1), 0(R4)
+	ADD $32, R4
+	ADD $-4, R7
+	CMP $4, R7
+	BGE L1
+L2:
+	CMP $1, R7
+	BLT L8
+L7:
+	MOVD R5, R0
+	ADD R6, R5
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	MOVD x_base+56(FP), R8
+	MOVD x_len+64(FP), R9
+	CMP $4, R9
+	BLT L10
+L9:
+	FLDPQ 0(R8), (F16, F17)
+	ADD $32, R8
+	FLDPQ 0(R0), (F18, F19)
+	ADD $32, R0
+	WORD $0x4e73ce21 // fmla 1, 17, 19
+	WORD $0x4e72ce00 // fmla 0, 16, 18
+	ADD $-4, R9
+	CMP $4, R9
+	BGE L9
+L10:
+	CMP $1, R9
+	BLT L12
+L11:
+	ADD $0, R8, R13
+	VLD1R (R13), [V16.D2]
+	WORD $0x6e74de11 // fmul 17, 16, 20
+	WORD $0x6e74de10 // fmul 16, 16, 20
+	ADD $8, R8
+	ADD $0, R0, R13
+	VLD1R (R13), [V18.D2]
+	ADD $8, R0
+	WORD $0x4e72ce21 // fmla 1, 17, 18
+	WORD $0x4e72ce00 // fmla 0, 16, 18
+	ADD $-1, R9
+	CMP $1, R9
+	BGE L11
+L12:
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V6.D2, V4.D2, V9.D2
+	VZIP2 V2.D2, V0.D2, V10.D2
+	VZIP2 V6.D2, V4.D2, V11.D2
+	VZIP1 V3.D2, V1.D2, V12.D2
+	VZIP1 V7.D2, V5.D2, V13.D2
+	VZIP2 V3.D2, V1.D2, V14.D2
+	VZIP2 V7.D2, V5.D2, V15.D2
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V14.B16, V6.B16
+	VMOV V15.B16, V7.B16
+	WORD $0x4e63d421 // fadd 1, 1, 3
+	WORD $0x4e62d400 // fadd 0, 0, 2
+	WORD $0x4e67d4a5 // fadd 5, 5, 7
+	WORD $0x4e66d484 // fadd 4, 4, 6
+	WORD $0x4e65d421 // fadd 1, 1, 5
+	WORD $0x4e64d400 // fadd 0, 0, 4
+	FMOVD F0, 0(R4)
+	ADD $8, R4
+	ADD $-1, R7
+	CMP $1, R7
+	BGE L7
+L8:
+	RET
+
 TEXT ·rotateAsm(SB), 0, $128-80
 	NO_LOCAL_POINTERS
 	MOVD dst_base+0(FP), R0
@@ -3671,7 +3862,6 @@ L3:
 	ADD R3, R8
 	FLDPQ 0(R8), (F6, F7)
 	PRFM 384(R8), PLDL1KEEP
-	ADD R3, R8
 	VZIP1 V2.D2, V0.D2, V8.D2
 	VZIP1 V6.D2, V4.D2, V9.D2
 	VZIP2 V2.D2, V0.D2, V10.D2
@@ -3745,7 +3935,7 @@ TEXT ·distancesAsm(SB), 0, $128-104
 	LSL $3, R6
 	MOVD dst_len+8(FP), R7
 	MOVD $constants<>(SB), R11
-	ADD $8, R11, R13
+	ADD $16, R11, R13
 	VLD1R (R13), [V22.D2]
 	CMP $32, R7
 	BLT L2
@@ -3940,7 +4130,7 @@ TEXT ·productsAsm(SB), 0, $128-104
 	LSL $3, R6
 	MOVD dst_len+8(FP), R7
 	MOVD $constants<>(SB), R11
-	ADD $8, R11, R13
+	ADD $16, R11, R13
 	VLD1R (R13), [V22.D2]
 	CMP $32, R7
 	BLT L2
@@ -4501,7 +4691,7 @@ L2:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $16, R3, R13
+	ADD $24, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -4511,7 +4701,7 @@ L2:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -4521,7 +4711,7 @@ L2:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -4531,7 +4721,7 @@ L2:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -4549,7 +4739,7 @@ L2:
 	WORD $0x4ee0d69c // fsub 28, 20, 0
 	WORD $0x4ee0d6ff // fsub 31, 23, 0
 	WORD $0x4ee0d6de // fsub 30, 22, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -4559,7 +4749,7 @@ L2:
 	WORD $0x4ee0cf8c // fmls 12, 28, 0
 	WORD $0x4ee0cfef // fmls 15, 31, 0
 	WORD $0x4ee0cfce // fmls 14, 30, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -4577,7 +4767,7 @@ L2:
 	WORD $0x4f745694 // shl 20, 20, 0
 	WORD $0x4f7456f7 // shl 23, 23, 0
 	WORD $0x4f7456d6 // shl 22, 22, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -4587,32 +4777,14 @@ L2:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $72, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69df39 // fmul 25, 25, 9
-	WORD $0x6e68df18 // fmul 24, 24, 8
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e6bdf7b // fmul 27, 27, 11
-	WORD $0x6e6adf5a // fmul 26, 26, 10
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e6ddfbd // fmul 29, 29, 13
-	WORD $0x6e6cdf9c // fmul 28, 28, 12
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e6fdfff // fmul 31, 31, 15
-	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $88, R3, R13
@@ -4795,7 +4967,25 @@ L2:
 	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $160, R3, R13
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $168, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69df39 // fmul 25, 25, 9
 	WORD $0x6e68df18 // fmul 24, 24, 8
@@ -4841,25 +5031,25 @@ L4:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $16, R3, R13
+	ADD $24, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d5ad // fadd 13, 13, 0
 	WORD $0x4e60d58c // fadd 12, 12, 0
@@ -4869,13 +5059,13 @@ L4:
 	WORD $0x4ee0d590 // fsub 16, 12, 0
 	WORD $0x4ee0d5f3 // fsub 19, 15, 0
 	WORD $0x4ee0d5d2 // fsub 18, 14, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
 	WORD $0x4ee0ce6b // fmls 11, 19, 0
 	WORD $0x4ee0ce4a // fmls 10, 18, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -4885,26 +5075,16 @@ L4:
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $72, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $88, R3, R13
@@ -5007,7 +5187,17 @@ L4:
 	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $160, R3, R13
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $168, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69de31 // fmul 17, 17, 9
 	WORD $0x6e68de10 // fmul 16, 16, 8
@@ -5049,7 +5239,7 @@ L7:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $168, R3, R13
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -5069,7 +5259,7 @@ L7:
 	WORD $0x4e60d594 // fadd 20, 12, 0
 	WORD $0x4e60d5f7 // fadd 23, 15, 0
 	WORD $0x4e60d5d6 // fadd 22, 14, 0
-	ADD $176, R3, R13
+	ADD $184, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee08631 // add 17, 17, 0
 	WORD $0x4ee08610 // add 16, 16, 0
@@ -5087,7 +5277,7 @@ L7:
 	WORD $0x6f4c0694 // ushr 20, 20, 0
 	WORD $0x6f4c06f7 // ushr 23, 23, 0
 	WORD $0x6f4c06d6 // ushr 22, 22, 0
-	ADD $184, R3, R13
+	ADD $192, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6ef18419 // sub 25, 0, 17
 	WORD $0x6ef08418 // sub 24, 0, 16
@@ -5131,7 +5321,7 @@ L7:
 	WORD $0x4e7cd58c // fadd 12, 12, 28
 	WORD $0x4e7fd5ef // fadd 15, 15, 31
 	WORD $0x4e7ed5ce // fadd 14, 14, 30
-	ADD $192, R3, R13
+	ADD $200, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee08631 // add 17, 17, 0
 	WORD $0x4ee08610 // add 16, 16, 0
@@ -5141,7 +5331,7 @@ L7:
 	WORD $0x4ee08694 // add 20, 20, 0
 	WORD $0x4ee086f7 // add 23, 23, 0
 	WORD $0x4ee086d6 // add 22, 22, 0
-	ADD $200, R3, R13
+	ADD $208, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0d631 // fsub 17, 17, 0
 	WORD $0x4ee0d610 // fsub 16, 16, 0
@@ -5151,7 +5341,7 @@ L7:
 	WORD $0x4ee0d694 // fsub 20, 20, 0
 	WORD $0x4ee0d6f7 // fsub 23, 23, 0
 	WORD $0x4ee0d6d6 // fsub 22, 22, 0
-	ADD $208, R3, R13
+	ADD $216, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de31 // fmul 17, 17, 0
 	WORD $0x6e60de10 // fmul 16, 16, 0
@@ -5165,7 +5355,7 @@ L7:
 	FSTPQ (F18, F19), 32(R0)
 	FSTPQ (F20, F21), 64(R0)
 	FSTPQ (F22, F23), 96(R0)
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d539 // fadd 25, 9, 0
 	WORD $0x4e60d518 // fadd 24, 8, 0
@@ -5191,7 +5381,7 @@ L7:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -5201,32 +5391,14 @@ L7:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $232, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $240, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $248, R3, R13
@@ -5355,7 +5527,25 @@ L7:
 	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $216, R3, R13
+	ADD $304, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
 	WORD $0x6e70df18 // fmul 24, 24, 16
@@ -5413,7 +5603,7 @@ L9:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $168, R3, R13
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -5425,7 +5615,7 @@ L9:
 	WORD $0x4e60d50c // fadd 12, 8, 0
 	WORD $0x4e60d56f // fadd 15, 11, 0
 	WORD $0x4e60d54e // fadd 14, 10, 0
-	ADD $176, R3, R13
+	ADD $184, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee085ad // add 13, 13, 0
 	WORD $0x4ee0858c // add 12, 12, 0
@@ -5435,7 +5625,7 @@ L9:
 	WORD $0x6f4c058c // ushr 12, 12, 0
 	WORD $0x6f4c05ef // ushr 15, 15, 0
 	WORD $0x6f4c05ce // ushr 14, 14, 0
-	ADD $184, R3, R13
+	ADD $192, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6eed8411 // sub 17, 0, 13
 	WORD $0x6eec8410 // sub 16, 0, 12
@@ -5459,19 +5649,19 @@ L9:
 	WORD $0x4e70d508 // fadd 8, 8, 16
 	WORD $0x4e73d56b // fadd 11, 11, 19
 	WORD $0x4e72d54a // fadd 10, 10, 18
-	ADD $192, R3, R13
+	ADD $200, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee085ad // add 13, 13, 0
 	WORD $0x4ee0858c // add 12, 12, 0
 	WORD $0x4ee085ef // add 15, 15, 0
 	WORD $0x4ee085ce // add 14, 14, 0
-	ADD $200, R3, R13
+	ADD $208, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0d5ad // fsub 13, 13, 0
 	WORD $0x4ee0d58c // fsub 12, 12, 0
 	WORD $0x4ee0d5ef // fsub 15, 15, 0
 	WORD $0x4ee0d5ce // fsub 14, 14, 0
-	ADD $208, R3, R13
+	ADD $216, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddad // fmul 13, 13, 0
 	WORD $0x6e60dd8c // fmul 12, 12, 0
@@ -5479,7 +5669,7 @@ L9:
 	WORD $0x6e60ddce // fmul 14, 14, 0
 	FSTPQ (F12, F13), 0(R0)
 	FSTPQ (F14, F15), 32(R0)
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d531 // fadd 17, 9, 0
 	WORD $0x4e60d510 // fadd 16, 8, 0
@@ -5493,26 +5683,16 @@ L9:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $232, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $240, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $248, R3, R13
@@ -5585,7 +5765,17 @@ L9:
 	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $216, R3, R13
+	ADD $304, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e6dde31 // fmul 17, 17, 13
 	WORD $0x6e6cde10 // fmul 16, 16, 12
@@ -5633,7 +5823,7 @@ L12:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $304, R3, R13
+	ADD $312, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -5651,7 +5841,7 @@ L12:
 	WORD $0x4e618a94 // frintn 20, 20, 0
 	WORD $0x4e618af7 // frintn 23, 23, 0
 	WORD $0x4e618ad6 // frintn 22, 22, 0
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -5679,7 +5869,7 @@ L12:
 	WORD $0x4eecf68c // fmin 12, 20, 12
 	WORD $0x4eeff6ef // fmin 15, 23, 15
 	WORD $0x4eeef6ce // fmin 14, 22, 14
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9d411 // fsub 17, 0, 9
 	WORD $0x4ee8d410 // fsub 16, 0, 8
@@ -5705,7 +5895,7 @@ L12:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -5715,32 +5905,14 @@ L12:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $328, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $336, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $344, R3, R13
@@ -5870,6 +6042,24 @@ L12:
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $400, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $408, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
 	WORD $0x6e70df18 // fmul 24, 24, 16
@@ -5915,7 +6105,7 @@ L14:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $304, R3, R13
+	ADD $312, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
@@ -5925,7 +6115,7 @@ L14:
 	WORD $0x4e61898c // frintn 12, 12, 0
 	WORD $0x4e6189ef // frintn 15, 15, 0
 	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cda9 // fmls 9, 13, 0
 	WORD $0x4ee0cd88 // fmls 8, 12, 0
@@ -5941,7 +6131,7 @@ L14:
 	WORD $0x4ee8f588 // fmin 8, 12, 8
 	WORD $0x4eebf5eb // fmin 11, 15, 11
 	WORD $0x4eeaf5ca // fmin 10, 14, 10
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9d40d // fsub 13, 0, 9
 	WORD $0x4ee8d40c // fsub 12, 0, 8
@@ -5955,26 +6145,16 @@ L14:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $328, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $336, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $344, R3, R13
@@ -6048,6 +6228,16 @@ L14:
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $400, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $408, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e6dde31 // fmul 17, 17, 13
 	WORD $0x6e6cde10 // fmul 16, 16, 12
@@ -6605,7 +6795,7 @@ L57:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $16, R3, R13
+	ADD $24, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -6615,7 +6805,7 @@ L57:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -6625,7 +6815,7 @@ L57:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -6635,7 +6825,7 @@ L57:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -6653,7 +6843,7 @@ L57:
 	WORD $0x4ee0d69c // fsub 28, 20, 0
 	WORD $0x4ee0d6ff // fsub 31, 23, 0
 	WORD $0x4ee0d6de // fsub 30, 22, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -6663,7 +6853,7 @@ L57:
 	WORD $0x4ee0cf8c // fmls 12, 28, 0
 	WORD $0x4ee0cfef // fmls 15, 31, 0
 	WORD $0x4ee0cfce // fmls 14, 30, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -6681,7 +6871,7 @@ L57:
 	WORD $0x4f745694 // shl 20, 20, 0
 	WORD $0x4f7456f7 // shl 23, 23, 0
 	WORD $0x4f7456d6 // shl 22, 22, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -6691,32 +6881,14 @@ L57:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $72, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69df39 // fmul 25, 25, 9
-	WORD $0x6e68df18 // fmul 24, 24, 8
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e6bdf7b // fmul 27, 27, 11
-	WORD $0x6e6adf5a // fmul 26, 26, 10
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e6ddfbd // fmul 29, 29, 13
-	WORD $0x6e6cdf9c // fmul 28, 28, 12
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e6fdfff // fmul 31, 31, 15
-	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $88, R3, R13
@@ -6899,7 +7071,25 @@ L57:
 	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $160, R3, R13
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $168, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69df39 // fmul 25, 25, 9
 	WORD $0x6e68df18 // fmul 24, 24, 8
@@ -6951,25 +7141,25 @@ L59:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $16, R3, R13
+	ADD $24, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d5ad // fadd 13, 13, 0
 	WORD $0x4e60d58c // fadd 12, 12, 0
@@ -6979,13 +7169,13 @@ L59:
 	WORD $0x4ee0d590 // fsub 16, 12, 0
 	WORD $0x4ee0d5f3 // fsub 19, 15, 0
 	WORD $0x4ee0d5d2 // fsub 18, 14, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
 	WORD $0x4ee0ce6b // fmls 11, 19, 0
 	WORD $0x4ee0ce4a // fmls 10, 18, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -6995,26 +7185,16 @@ L59:
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $72, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $88, R3, R13
@@ -7117,7 +7297,17 @@ L59:
 	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $160, R3, R13
+	ADD $168, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $168, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69de31 // fmul 17, 17, 9
 	WORD $0x6e68de10 // fmul 16, 16, 8
@@ -7199,7 +7389,7 @@ L67:
 	FLDPQ 32(R1), (F10, F11)
 	FLDPQ 64(R1), (F12, F13)
 	FLDPQ 96(R1), (F14, F15)
-	ADD $408, R3, R13
+	ADD $416, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -7209,7 +7399,7 @@ L67:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $416, R3, R13
+	ADD $424, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -7219,7 +7409,7 @@ L67:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $424, R3, R13
+	ADD $432, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -7229,7 +7419,7 @@ L67:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e71f411 // fmax 17, 0, 17
 	WORD $0x4e70f410 // fmax 16, 0, 16
@@ -7257,7 +7447,7 @@ L67:
 	WORD $0x4e618a94 // frintn 20, 20, 0
 	WORD $0x4e618af7 // frintn 23, 23, 0
 	WORD $0x4e618ad6 // frintn 22, 22, 0
-	ADD $432, R3, R13
+	ADD $440, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -7267,7 +7457,7 @@ L67:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e79f419 // fmax 25, 0, 25
 	WORD $0x4e78f418 // fmax 24, 0, 24
@@ -7373,7 +7563,7 @@ L67:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $440, R3, R13
+	ADD $448, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -7383,32 +7573,14 @@ L67:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $448, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $456, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $464, R3, R13
@@ -7699,6 +7871,24 @@ L67:
 	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $592, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $0, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
@@ -7729,7 +7919,7 @@ L67:
 	FLDPQ 32(R0), (F18, F19)
 	FLDPQ 64(R0), (F20, F21)
 	FLDPQ 96(R0), (F22, F23)
-	ADD $592, R3, R13
+	ADD $600, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60ce29 // fmla 9, 17, 0
 	WORD $0x4e60ce08 // fmla 8, 16, 0
@@ -7755,25 +7945,25 @@ L68:
 L69:
 	FLDPQ 0(R1), (F8, F9)
 	FLDPQ 32(R1), (F10, F11)
-	ADD $408, R3, R13
+	ADD $416, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $416, R3, R13
+	ADD $424, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $424, R3, R13
+	ADD $432, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e6df40d // fmax 13, 0, 13
 	WORD $0x4e6cf40c // fmax 12, 0, 12
@@ -7789,13 +7979,13 @@ L69:
 	WORD $0x4e61898c // frintn 12, 12, 0
 	WORD $0x4e6189ef // frintn 15, 15, 0
 	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $432, R3, R13
+	ADD $440, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e71f411 // fmax 17, 0, 17
 	WORD $0x4e70f410 // fmax 16, 0, 16
@@ -7851,26 +8041,16 @@ L69:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $440, R3, R13
+	ADD $448, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $448, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $456, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $464, R3, R13
@@ -8033,6 +8213,16 @@ L69:
 	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $592, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $0, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e6dde31 // fmul 17, 17, 13
@@ -8049,7 +8239,7 @@ L69:
 	WORD $0x6e72dd4a // fmul 10, 10, 18
 	FLDPQ 0(R0), (F12, F13)
 	FLDPQ 32(R0), (F14, F15)
-	ADD $592, R3, R13
+	ADD $600, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60cda9 // fmla 9, 13, 0
 	WORD $0x4e60cd88 // fmla 8, 12, 0
@@ -8133,78 +8323,79 @@ L2:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3ff0000000000000
-DATA constants<>+8(SB)/8, $0x6974e718d7d7625a
-DATA constants<>+16(SB)/8, $0xc06cc3fee2ac8322
-DATA constants<>+24(SB)/8, $0x4086300000000000
-DATA constants<>+32(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+40(SB)/8, $0x433800000000014c
-DATA constants<>+48(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+56(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+64(SB)/8, $0x6916124613a86d08
-DATA constants<>+72(SB)/8, $0x6951eed8eff8d896
-DATA constants<>+80(SB)/8, $0x698ae64567f544e2
-DATA constants<>+88(SB)/8, $0x69c27e4fb7789f5b
-DATA constants<>+96(SB)/8, $0x69f71de3a556c732
-DATA constants<>+104(SB)/8, $0x6a2a01a01a01a019
-DATA constants<>+112(SB)/8, $0x6a5a01a01a01a019
-DATA constants<>+120(SB)/8, $0x6a86c16c16c16c16
-DATA constants<>+128(SB)/8, $0x6ab1111111111111
-DATA constants<>+136(SB)/8, $0x6ad5555555555555
-DATA constants<>+144(SB)/8, $0x6af5555555555555
-DATA constants<>+152(SB)/8, $0x6b10000000000000
-DATA constants<>+160(SB)/8, $0x6b20000000000000
-DATA constants<>+168(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+176(SB)/8, $0x00095f619980c433
-DATA constants<>+184(SB)/8, $0x00000000000007fe
-DATA constants<>+192(SB)/8, $0x4330000000000000
-DATA constants<>+200(SB)/8, $0x43300000000003ff
-DATA constants<>+208(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+216(SB)/8, $0x4000000000000000
-DATA constants<>+224(SB)/8, $0x3fb8618618618618
-DATA constants<>+232(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+240(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+248(SB)/8, $0x3fc1111111111111
-DATA constants<>+256(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+264(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+272(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+280(SB)/8, $0x3fd2492492492492
-DATA constants<>+288(SB)/8, $0x3fd9999999999999
-DATA constants<>+296(SB)/8, $0x3fe5555555555555
-DATA constants<>+304(SB)/8, $0x3fe0000000000000
-DATA constants<>+312(SB)/8, $0xbff0000000000000
-DATA constants<>+320(SB)/8, $0x3e02877020d52ced
-DATA constants<>+328(SB)/8, $0xbe58a404211f9544
-DATA constants<>+336(SB)/8, $0x3eaaaec32af93357
-DATA constants<>+344(SB)/8, $0xbef6fadb9f155742
-DATA constants<>+352(SB)/8, $0x3f3e8f434d018d61
-DATA constants<>+360(SB)/8, $0xbf7e3074fde8871e
-DATA constants<>+368(SB)/8, $0x3fb50783487ee781
-DATA constants<>+376(SB)/8, $0xbfe32d2cce62bd85
-DATA constants<>+384(SB)/8, $0x400466bc6775aae1
-DATA constants<>+392(SB)/8, $0xc014abbce625be52
-DATA constants<>+400(SB)/8, $0x400921fb54442d18
-DATA constants<>+408(SB)/8, $0xd4b249ad2594c37d
-DATA constants<>+416(SB)/8, $0x54b249ad2594c37d
-DATA constants<>+424(SB)/8, $0x3ff3504f333f9de6
-DATA constants<>+432(SB)/8, $0x3fca827999fcef33
-DATA constants<>+440(SB)/8, $0xbf9a41a41a41a419
-DATA constants<>+448(SB)/8, $0x3f9bacf914c1bacf
-DATA constants<>+456(SB)/8, $0xbf9d41d41d41d41d
-DATA constants<>+464(SB)/8, $0x3f9f07c1f07c1f08
-DATA constants<>+472(SB)/8, $0xbfa0842108421084
-DATA constants<>+480(SB)/8, $0x3fa1a7b9611a7b96
-DATA constants<>+488(SB)/8, $0xbfa2f684bda12f68
-DATA constants<>+496(SB)/8, $0x3fa47ae147ae147a
-DATA constants<>+504(SB)/8, $0xbfa642c8590b2163
-DATA constants<>+512(SB)/8, $0x3fa8618618618618
-DATA constants<>+520(SB)/8, $0xbfaaf286bca1af28
-DATA constants<>+528(SB)/8, $0x3fae1e1e1e1e1e1e
-DATA constants<>+536(SB)/8, $0xbfb1111111111111
-DATA constants<>+544(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+552(SB)/8, $0xbfb745d1745d1746
-DATA constants<>+560(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+568(SB)/8, $0xbfc2492492492492
-DATA constants<>+576(SB)/8, $0x3fc9999999999999
-DATA constants<>+584(SB)/8, $0xbfd5555555555555
-DATA constants<>+592(SB)/8, $0x3fe921fb54442d18
-GLOBL constants<>(SB), RODATA|NOPTR, $600
+DATA constants<>+8(SB)/8, $0x3fd0000000000000
+DATA constants<>+16(SB)/8, $0x6974e718d7d7625a
+DATA constants<>+24(SB)/8, $0xc06cc3fee2ac8322
+DATA constants<>+32(SB)/8, $0x4086300000000000
+DATA constants<>+40(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+48(SB)/8, $0x433800000000014c
+DATA constants<>+56(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+64(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+72(SB)/8, $0x6916124613a86d08
+DATA constants<>+80(SB)/8, $0x6951eed8eff8d896
+DATA constants<>+88(SB)/8, $0x698ae64567f544e2
+DATA constants<>+96(SB)/8, $0x69c27e4fb7789f5b
+DATA constants<>+104(SB)/8, $0x69f71de3a556c732
+DATA constants<>+112(SB)/8, $0x6a2a01a01a01a019
+DATA constants<>+120(SB)/8, $0x6a5a01a01a01a019
+DATA constants<>+128(SB)/8, $0x6a86c16c16c16c16
+DATA constants<>+136(SB)/8, $0x6ab1111111111111
+DATA constants<>+144(SB)/8, $0x6ad5555555555555
+DATA constants<>+152(SB)/8, $0x6af5555555555555
+DATA constants<>+160(SB)/8, $0x6b10000000000000
+DATA constants<>+168(SB)/8, $0x6b20000000000000
+DATA constants<>+176(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+184(SB)/8, $0x00095f619980c433
+DATA constants<>+192(SB)/8, $0x00000000000007fe
+DATA constants<>+200(SB)/8, $0x4330000000000000
+DATA constants<>+208(SB)/8, $0x43300000000003ff
+DATA constants<>+216(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+224(SB)/8, $0x4000000000000000
+DATA constants<>+232(SB)/8, $0x3fb8618618618618
+DATA constants<>+240(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+248(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+256(SB)/8, $0x3fc1111111111111
+DATA constants<>+264(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+272(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+280(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+288(SB)/8, $0x3fd2492492492492
+DATA constants<>+296(SB)/8, $0x3fd9999999999999
+DATA constants<>+304(SB)/8, $0x3fe5555555555555
+DATA constants<>+312(SB)/8, $0x3fe0000000000000
+DATA constants<>+320(SB)/8, $0xbff0000000000000
+DATA constants<>+328(SB)/8, $0x3e02877020d52ced
+DATA constants<>+336(SB)/8, $0xbe58a404211f9544
+DATA constants<>+344(SB)/8, $0x3eaaaec32af93357
+DATA constants<>+352(SB)/8, $0xbef6fadb9f155742
+DATA constants<>+360(SB)/8, $0x3f3e8f434d018d61
+DATA constants<>+368(SB)/8, $0xbf7e3074fde8871e
+DATA constants<>+376(SB)/8, $0x3fb50783487ee781
+DATA constants<>+384(SB)/8, $0xbfe32d2cce62bd85
+DATA constants<>+392(SB)/8, $0x400466bc6775aae1
+DATA constants<>+400(SB)/8, $0xc014abbce625be52
+DATA constants<>+408(SB)/8, $0x400921fb54442d18
+DATA constants<>+416(SB)/8, $0xd4b249ad2594c37d
+DATA constants<>+424(SB)/8, $0x54b249ad2594c37d
+DATA constants<>+432(SB)/8, $0x3ff3504f333f9de6
+DATA constants<>+440(SB)/8, $0x3fca827999fcef33
+DATA constants<>+448(SB)/8, $0xbf9a41a41a41a419
+DATA constants<>+456(SB)/8, $0x3f9bacf914c1bacf
+DATA constants<>+464(SB)/8, $0xbf9d41d41d41d41d
+DATA constants<>+472(SB)/8, $0x3f9f07c1f07c1f08
+DATA constants<>+480(SB)/8, $0xbfa0842108421084
+DATA constants<>+488(SB)/8, $0x3fa1a7b9611a7b96
+DATA constants<>+496(SB)/8, $0xbfa2f684bda12f68
+DATA constants<>+504(SB)/8, $0x3fa47ae147ae147a
+DATA constants<>+512(SB)/8, $0xbfa642c8590b2163
+DATA constants<>+520(SB)/8, $0x3fa8618618618618
+DATA constants<>+528(SB)/8, $0xbfaaf286bca1af28
+DATA constants<>+536(SB)/8, $0x3fae1e1e1e1e1e1e
+DATA constants<>+544(SB)/8, $0xbfb1111111111111
+DATA constants<>+552(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+560(SB)/8, $0xbfb745d1745d1746
+DATA constants<>+568(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+576(SB)/8, $0xbfc2492492492492
+DATA constants<>+584(SB)/8, $0x3fc9999999999999
+DATA constants<>+592(SB)/8, $0xbfd5555555555555
+DATA constants<>+600(SB)/8, $0x3fe921fb54442d18
+GLOBL constants<>(SB), RODATA|NOPTR, $608

@@ -61,9 +61,9 @@ func TestArithmeticAtEveryLength(t *testing.T) {
 			}
 			wide := random(max(0, n*(Width+3)-3))
 			panel := random(n * Width)
-			CopyPanel(panel, Width, wide, Width+3, n)
+			CopyMatrix(panel, Width, wide, Width+3, n, Width)
 			for i, v := range panel {
-				near(t, "CopyPanel", v, wide[i/Width*(Width+3)+i%Width], 0)
+				near(t, "CopyMatrix", v, wide[i/Width*(Width+3)+i%Width], 0)
 			}
 			want := 0.0
 			for i := range a {
@@ -218,6 +218,27 @@ func TestTransposeWritesOnlyItsMatrix(t *testing.T) {
 				}
 				if Transpose(dst, rows+2, src, cols+1, rows, cols); !slices.Equal(dst, want) {
 					t.Fatalf("%d×%d differs", rows, cols)
+				}
+			}
+		}
+	})
+}
+
+func TestRowDotsAtEveryShape(t *testing.T) {
+	each(t, func(t *testing.T, random func(int) []float64) {
+		for _, rows := range []int{1, 3, 4, 5, 11, 1031} {
+			for _, cols := range []int{1, 7, 8, 9, 11, 12, 35, span + 1} {
+				if rows*cols > 100*span {
+					continue
+				}
+				dst, a, x := random(rows), random(rows*(cols+1)-1), random(cols)
+				RowDots(dst, a, cols+1, x)
+				for i, got := range dst {
+					want := 0.0
+					for j, v := range x {
+						want += a[i*(cols+1)+j] * v
+					}
+					near(t, "RowDots", got, want, 1e-14*float64(cols))
 				}
 			}
 		}

@@ -58,8 +58,26 @@ func transposeGo(dst []float64, dstStride int, src []float64, srcStride, rows, c
 	}
 }
 
-// CopyPanel copies a matrix of eight columns.
-func CopyPanel(dst []float64, dstStride int, src []float64, srcStride, rows int) {
+// CopyMatrix copies a row-major matrix to memory that does not overlap it. It is quickest for 8 columns.
+func CopyMatrix(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
+	switch {
+	case cols == Width:
+		copyPanel(dst, dstStride, src, srcStride, rows)
+	case cols < Width: // a call for each row would cost more than the copy
+		for i := 0; i < rows && cols > 0; i++ {
+			to := dst[i*dstStride:][:cols]
+			for j, v := range src[i*srcStride:][:cols] {
+				to[j] = v
+			}
+		}
+	default:
+		for i := range rows {
+			copy(dst[i*dstStride:][:cols], src[i*srcStride:][:cols])
+		}
+	}
+}
+
+func copyPanel(dst []float64, dstStride int, src []float64, srcStride, rows int) {
 	for i := 0; i < rows; i += span / Width {
 		to, from, count := dst[i*dstStride:], src[i*srcStride:], min(span/Width, rows-i)
 		checkMatrix(to, count, Width, dstStride)

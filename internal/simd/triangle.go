@@ -2,18 +2,18 @@ package simd
 
 import "math"
 
-// Factor overwrites t with the Cholesky factor of its lower triangle, and sets inv
-// to the reciprocals of its diagonal. It returns the first column whose pivot is
-// not positive and finite, with that pivot, or else Width.
-func Factor(t *Tile, inv *Lanes) (column int, pivot float64) {
+// Factor overwrites t with the Cholesky factor of its lower triangle, and sets inv to the
+// reciprocals of its diagonal. Past so many rows, t must be the identity. Factor returns
+// the first column whose pivot is not positive and finite, with that pivot, or else Width.
+func Factor(t *Tile, inv *Lanes, rows int) (column int, pivot float64) {
+	const leastRows = 6 // for which the whole tile's chain of divisions is the quicker
 	var pivots Lanes
-	if useAsm {
-		factorAsm(t, inv, &pivots)
+	if useAsm && rows >= leastRows {
+		factorAsm(t, inv, &pivots, rows)
 	} else {
-		factorGo(t, inv, &pivots)
+		factorGo(t, inv, &pivots, rows)
 	}
-	for j := range pivots {
-		pivot := pivots[j]
+	for j, pivot := range pivots[:rows] {
 		if !(pivot > 0 && pivot <= math.MaxFloat64) {
 			return j, pivot
 		}
@@ -22,15 +22,20 @@ func Factor(t *Tile, inv *Lanes) (column int, pivot float64) {
 	return Width, 0
 }
 
-func factorGo(t *Tile, inv, pivots *Lanes) {
-	for j := range Width {
-		sum := columnGo(t[:j*Width], t[j:], Width)
-		pivots[j] = t[j*Width+j] - sum[j]
-		inv[j] = 1 / math.Sqrt(pivots[j])
-		for r := j; r < Width; r++ {
-			t[j*Width+r] = (t[j*Width+r] - sum[r]) * inv[j]
+func factorGo(t *Tile, inv, pivots *Lanes, rows int) {
+	*inv = Lanes{1, 1, 1, 1, 1, 1, 1, 1}
+	for j := range rows {
+		column := (*Lanes)(t[j*Width:])
+		pivots[j] = column[j]
+		inv[j] = 1 / math.Sqrt(column[j])
+		for k := j + 1; k < rows; k++ {
+			later, ratio := (*Lanes)(t[k*Width:]), column[k]/pivots[j]
+			for r := k; r < rows; r++ {
+				later[r] -= ratio * column[r]
+			}
+			later[j] = 0
+			column[k] *= inv[j]
 		}
-		clear(t[j*Width:][:j])
 	}
 }
 

@@ -67,7 +67,11 @@ type machine interface {
 	splat(d vec, base reg, offset int)
 	splatArg(d vec, arg string)
 	do(o op, d, a, b vec)
-	transpose(v, t [4]vec) // narrow v in place, overwriting t
+	// loadFours takes four numbers from each of so many rows as fill d.
+	loadFours(d vec, rows []reg)
+	// transpose turns four vectors in place, overwriting t. Narrow ones are the rows of a
+	// 4×4 matrix. Wide ones are an 8×4 matrix, as rows 0 and 2, 1 and 3, 4 and 6, and 5 and 7.
+	transpose(v, t [4]vec)
 	ret()
 }
 
@@ -133,14 +137,15 @@ var routines = []routine{
 	{"mulSub1", "c [][]float64, ci int, a [][]float64, ai int, b []float64, next []float64", func(a *asm) { mulSub(a, 1, false) }, wide},
 	{"mulSubDown3", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 3, true) }, wide},
 	{"mulSubDown1", "c [][]float64, ci int, a [][]float64, ai int, b [][]float64, bi int", func(a *asm) { mulSub(a, 1, true) }, wide},
-	{"factor", "t *Tile, inv *Lanes, pivots *Lanes", factor, wide},
+	{"factor", "t *Tile, inv *Lanes, pivots *Lanes, rows int", factor, wide},
 	{"forward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, false) }, wide},
 	{"backward", "x *Tile, l *Tile, inv *Lanes, grain float64", func(a *asm) { solve(a, true) }, wide},
 	{"addMulVec", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, true) }, wide},
 	{"addDots", "sum *Lanes, panel []float64, x []float64", func(a *asm) { reduce(a, false) }, wide},
 	{"subMulVec", "x []float64, panel []float64, v *Lanes", subMulVec, narrow},
+	{"rowDots", "dst []float64, a []float64, stride int, x []float64", rowDots, narrow},
 	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate, wide},
-	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose, narrow},
+	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose, wide},
 	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel, wide},
 	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }, wide},
 	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }, wide},

@@ -96,6 +96,8 @@ func (m *neon) do(o op, d, a, b vec) {
 	m.isSplat[d] = false
 }
 
+func (m *neon) loadFours(d vec, rows []reg) { m.load(d, rows[0], 0) }
+
 func (m *neon) transpose(v, t [4]vec) {
 	for i := range 4 {
 		for h := range 2 {

@@ -316,36 +316,109 @@ func rotate(a *asm) {
 	}
 }
 
+// transpose takes four columns at a time, of as many rows as a vector has lanes.
+// A wide machine goes narrow for any last four rows.
 func transpose(a *asm) {
-	const dst, dstStride, src, srcStride, rows, cols, to, from, t reg = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	const dst, dstStride, src, srcStride, rows, cols, to, from, upper, lower reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
 	a.get(dst, "dst_base")
 	a.getBytes(dstStride, "dstStride")
 	a.get(src, "src_base")
 	a.getBytes(srcStride, "srcStride")
 	a.get(rows, "rows")
-	a.loop(rows, 4, func() {
-		a.copy(to, dst)
-		a.copy(from, src)
-		a.get(cols, "cols")
-		a.loop(cols, 4, func() {
-			a.copy(t, from)
-			for i := range 4 {
-				a.load(vec(i), t, 0)
-				a.prefetch(t, 6*column, 1)
-				a.advanceBy(t, srcStride)
-			}
-			a.transpose([4]vec{0, 1, 2, 3}, [4]vec{4, 5, 6, 7})
-			for i := range 4 {
-				a.store(vec(i), to, 0)
-				a.advanceBy(to, dstStride)
-			}
-			a.advance(from, a.bytes())
-		})
-		a.advance(dst, a.bytes())
-		for range 4 {
-			a.advanceBy(src, srcStride)
+	skip := func(r reg, count int) {
+		for range count {
+			a.advanceBy(r, srcStride)
 		}
-	})
+	}
+	block := func() {
+		pointers := []reg{upper, lower}[:a.lanes/4]
+		for i, r := range pointers {
+			a.copy(r, from)
+			skip(r, 2*i)
+		}
+		for i := range vec(4) {
+			a.loadFours(i, pointers)
+			for _, r := range pointers {
+				a.prefetch(r, 6*column, 1)
+				if i == 1 && a.size == wide {
+					skip(r, 3)
+				} else if i < 3 {
+					skip(r, 1)
+				}
+			}
+		}
+		a.transpose([4]vec{0, 1, 2, 3}, [4]vec{4, 5, 6, 7})
+		for i := range vec(4) {
+			a.store(i, to, 0)
+			a.advanceBy(to, dstStride)
+		}
+		a.advance(from, narrow.bytes())
+	}
+	for _, a.size = range slices.Compact([]size{a.size, narrow}) {
+		a.loop(rows, a.lanes, func() {
+			a.copy(to, dst)
+			a.copy(from, src)
+			a.get(cols, "cols")
+			a.loop(cols, 4, block)
+			a.advance(dst, a.bytes())
+			skip(src, a.lanes)
+		})
+	}
+}
+
+// rowDots takes four rows at a time, and sums their lanes together. Past the last whole
+// vector of a row, each lane takes a quarter of the same product.
+func rowDots(a *asm) {
+	const (
+		dst, matrix, stride, rows, x, count reg = 4, 5, 6, 7, 8, 9
+		ofX, ofRow, quarter                 vec = 8, 9, 10
+	)
+	a.get(dst, "dst_base")
+	a.get(matrix, "a_base")
+	a.getBytes(stride, "stride")
+	a.get(rows, "dst_len")
+	a.word(x, "$constants<>(SB)")
+	a.splat(quarter, x, a.constant(math.Float64bits(0.25)))
+	for _, height := range []int{4, 1} {
+		step := func(read func(vec, reg, int), bytes int) {
+			a.advance(x, bytes)
+			for i := range height {
+				read(ofRow, reg(i), 0)
+				a.advance(reg(i), bytes)
+				a.do(addMul, vec(i), ofX, ofRow)
+			}
+		}
+		a.loop(rows, height, func() {
+			for i := range height {
+				a.copy(reg(i), matrix)
+				a.advanceBy(matrix, stride)
+			}
+			for v := range vec(4) {
+				a.zero(v)
+			}
+			a.get(x, "x_base")
+			a.get(count, "x_len")
+			a.loop(count, 4, func() {
+				a.load(ofX, x, 0)
+				step(a.load, a.bytes())
+			})
+			a.loop(count, 1, func() {
+				a.splat(ofX, x, 0)
+				a.do(mul, ofX, ofX, quarter)
+				step(a.splat, 8)
+			})
+			a.transpose([4]vec{0, 1, 2, 3}, [4]vec{4, 5, 6, 7})
+			a.do(add, 0, 0, 1)
+			a.do(add, 2, 2, 3)
+			a.do(add, 0, 0, 2)
+			if height == 1 {
+				a.storeFirst(0, dst, 0)
+			} else {
+				a.store(0, dst, 0)
+			}
+			a.advance(dst, 8*height)
+		})
+	}
 }
 
 func copyPanel(a *asm) {

@@ -70,14 +70,26 @@ func (m x86) do(o op, d, a, b vec) {
 	}
 }
 
+func (m x86) loadFours(d vec, rows []reg) {
+	m.a.emit("VMOVUPD (%s), Y%d", m.name(rows[0]), d)
+	if m.a.size == wide {
+		m.a.emit("VINSERTF64X4 $1, (%s), Z%d, Z%[2]d", m.name(rows[1]), d)
+	}
+}
+
 func (m x86) transpose(v, t [4]vec) {
 	for i := 0; i < 4; i += 2 {
-		m.a.emit("VUNPCKLPD Y%d, Y%d, Y%d", v[i+1], v[i], t[i])
-		m.a.emit("VUNPCKHPD Y%d, Y%d, Y%d", v[i+1], v[i], t[i+1])
+		m.a.emit("VUNPCKLPD %s, %s, %s", m.vector(v[i+1]), m.vector(v[i]), m.vector(t[i]))
+		m.a.emit("VUNPCKHPD %s, %s, %s", m.vector(v[i+1]), m.vector(v[i]), m.vector(t[i+1]))
 	}
 	for i := range 2 {
-		m.a.emit("VINSERTF128 $1, X%d, Y%d, Y%d", t[i+2], t[i], v[i])
-		m.a.emit("VPERM2F128 $0x31, Y%d, Y%d, Y%d", t[i+2], t[i], v[i+2])
+		if m.a.size == wide {
+			m.a.emit("VSHUFF64X2 $0x88, Z%d, Z%d, Z%d", t[i+2], t[i], v[i])
+			m.a.emit("VSHUFF64X2 $0xdd, Z%d, Z%d, Z%d", t[i+2], t[i], v[i+2])
+		} else {
+			m.a.emit("VINSERTF128 $1, X%d, Y%d, Y%d", t[i+2], t[i], v[i])
+			m.a.emit("VPERM2F128 $0x31, Y%d, Y%d, Y%d", t[i+2], t[i], v[i+2])
+		}
 	}
 }
 
