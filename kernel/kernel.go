@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/krige-go/krige/internal/anatomy"
 )
@@ -153,7 +154,7 @@ func (n *node) Params() []Param {
 				case n.family == userFamily && p.Name != "":
 					p.Name = label + "." + p.Name
 				case len(n.args[i]) > 1:
-					p.Name = fmt.Sprintf("%s.%s[%d]", label, s.name, j)
+					p.Name = label + "." + s.name + "[" + strconv.Itoa(j) + "]"
 				default:
 					p.Name = label + "." + s.name
 				}

@@ -1,6 +1,5 @@
 """Each peer learns from a raw table, and answers with the mean and variance of new observations."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,8 +18,7 @@ def tuned_sklearn(job: Job) -> Iterator[Way]:
         scaler = StandardScaler().fit(x)
         signal = kernels.ConstantKernel() * kernels.Matern(np.ones(x.shape[1]), nu=2.5)
         model = GaussianProcessRegressor(signal + kernels.WhiteKernel(0.1, (1e-8, 10)), normalize_y=True)
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(scaler.transform(x), y)
+        model.fit(scaler.transform(x), y)
         mean, deviation = model.predict(scaler.transform(at), return_std=True)
         return np.concatenate([mean, deviation**2])
 
@@ -40,8 +38,7 @@ def botorch(job: Job) -> Iterator[Way]:
     def run() -> Array:
         torch.manual_seed(0)
         model = SingleTaskGP(x, y, input_transform=Normalize(x.shape[1]), outcome_transform=Standardize(1))
-        with warnings.catch_warnings(action="ignore"):
-            fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
         with torch.no_grad():
             posterior = model.posterior(at, observation_noise=True)
             return np.concatenate([posterior.mean.numpy().ravel(), posterior.variance.numpy().ravel()])

@@ -17,7 +17,7 @@ func ask() {
 	const length, noise, draws, columns = 0.7, 0.05, 10, 4
 	scikit := func(function string) peer { return peer{"scikit-learn", "openblas", "ask." + function} }
 	torch := func(function string) peer { return peer{"GPyTorch", "mkl", "ask." + function} }
-	t := newTable("Questions to a model, Matérn 5/2 in 4 columns, in milliseconds", "Case", "krige", "Peer", "Its time", "Ratio")
+	t := newTable("Questions to a model, Matérn 5/2 in 4 columns, in milliseconds", "Case", "krige", "Fastest peer", "Its time", "Ratio")
 	at, source := uniform(2, 500, columns), rand.NewPCG(1, 2)
 	for _, n := range []int{200, 2000} {
 		x := uniform(1, n, columns)
@@ -39,7 +39,7 @@ func ask() {
 				}
 				return nil
 			}},
-			{"GradientAt", []peer{torch("gradient_in_gpytorch")}, func() []float64 {
+			{"GradientAt", []peer{scikit("gradient_in_scikit_learn"), torch("gradient_in_gpytorch")}, func() []float64 {
 				_, g, err := model.GradientAt(at.Row(0))
 				check(err)
 				return slices.Concat(g.Mean, g.Variance)
@@ -55,15 +55,8 @@ func ask() {
 			j := withArrays(map[string]*mat.Dense{"x": x, "y": mat.Column(y), "at": at})
 			j.Numbers = map[string]float64{"length": length, "noise": noise, "draws": draws}
 			ours, answer := bestTime(func() { c.run() }), c.run()
-			for _, p := range c.peers {
-				var seconds float64
-				if answer == nil {
-					seconds = p.race(j).seconds
-				} else {
-					seconds = p.against(name, answer, j)
-				}
-				t.row(name, millis(ours), p.name, millis(seconds), times(seconds/ours))
-			}
+			winner, seconds := fastest(c.peers, name, answer, j)
+			t.row(name, millis(ours), winner, millis(seconds), times(seconds/ours))
 		}
 	}
 }

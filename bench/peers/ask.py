@@ -12,9 +12,10 @@ from job import Job, Way
 
 if TYPE_CHECKING:
     from botorch.models import SingleTaskGP
+    from sklearn.gaussian_process import GaussianProcessRegressor
 
 
-def sample_in_scikit_learn(job: Job) -> Iterator[Way]:
+def _scikit_model(job: Job) -> "GaussianProcessRegressor":
     import sklearn
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import Matern
@@ -23,8 +24,31 @@ def sample_in_scikit_learn(job: Job) -> Iterator[Way]:
     model = GaussianProcessRegressor(
         Matern(job.numbers["length"], nu=2.5), alpha=job.numbers["noise"], optimizer=None
     )
-    model.fit(job.arrays["x"], job.arrays["y"].ravel())
-    yield Way(partial(model.sample_y, job.arrays["at"], int(job.numbers["draws"])))
+    return model.fit(job.arrays["x"], job.arrays["y"].ravel())
+
+
+def sample_in_scikit_learn(job: Job) -> Iterator[Way]:
+    """A Cholesky factor of its covariance is far quicker than sample_y, which takes an SVD."""
+    model, random = _scikit_model(job), np.random.default_rng(0)
+
+    def sample() -> ArrayLike:
+        mean, covariance = model.predict(job.arrays["at"], return_cov=True)
+        return random.multivariate_normal(mean, covariance, int(job.numbers["draws"]), method="cholesky")
+
+    yield Way(sample)
+
+
+def gradient_in_scikit_learn(job: Job) -> Iterator[Way]:
+    """It has no gradients, but central differences of the fourth order take only one call."""
+    model, point, step = _scikit_model(job), job.arrays["at"][0], 1e-3
+    points = np.concatenate([point + k * step * np.eye(len(point)) for k in (-2, -1, 1, 2)])
+    weights = np.array([1, -8, 8, -1]) / (12 * step)
+
+    def gradient() -> ArrayLike:
+        mean, deviation = model.predict(points, return_std=True)
+        return [weights @ mean.reshape(4, -1), weights @ (deviation**2).reshape(4, -1)]
+
+    yield Way(gradient)
 
 
 def weights_in_scikit_learn(job: Job) -> Iterator[Way]:

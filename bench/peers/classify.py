@@ -1,10 +1,8 @@
 """scikit-learn's Gaussian process classifier."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessClassifier, kernels
 
 from job import Array, Job, Way
@@ -13,7 +11,6 @@ from job import Array, Job, Way
 def fit(job: Job) -> Iterator[Way]:
     """Answers with the log likelihood, and then the probabilities, row by row."""
     x, y, at = job.arrays["x"], job.arrays["y"].ravel(), job.arrays["at"]
-    warnings.simplefilter("ignore", ConvergenceWarning)
 
     def run() -> Array:
         model = GaussianProcessClassifier(1.0 * kernels.RBF(1.0), copy_X_train=False).fit(x, y)

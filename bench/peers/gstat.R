@@ -3,7 +3,7 @@
 # Arguments: the files of x, y and the points; that of the answer; the number of neighbours;
 # and the sill, the range, the nugget and the mean. The answer is the seconds that kriging
 # took, and then the means. It works out the variances too.
-suppressMessages(library(gstat))
+library(gstat)
 args <- commandArgs(trailingOnly = TRUE)
 numbers <- function(path) readBin(path, "double", file.size(path) / 8, endian = "little")
 sites <- function(path) setNames(as.data.frame(matrix(numbers(path), ncol = 2, byrow = TRUE)), c("u", "v"))

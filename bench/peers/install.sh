@@ -6,5 +6,5 @@ dir=${1:?usage: install.sh DIR}
 micromamba create -y -p "$dir/openblas" -c conda-forge python=3.11 threadpoolctl \
 	scikit-learn george celerite2 statsmodels lightgbm ruff mypy "libblas=*=*openblas"
 micromamba create -y -p "$dir/mkl" -c conda-forge python=3.11 threadpoolctl \
-	gpytorch botorch optuna "pytorch=*=cpu*" "libblas=*=*mkl"
+	gpytorch botorch optuna greenlet "pytorch=*=cpu*" "libblas=*=*mkl"
 micromamba create -y -p "$dir/r" -c conda-forge r-gstat

@@ -16,7 +16,7 @@ def lightgbm(job: Job) -> Iterator[Way]:
     def run() -> Array:
         held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [len(y) // 10])
         model = lgb.train(
-            {"objective": "l2", "num_leaves": 63, "learning_rate": 0.05, "verbose": -1},
+            {"objective": "l2", "num_leaves": 63, "learning_rate": 0.05, "verbose": 0},
             lgb.Dataset(x[kept], y[kept]),
             num_boost_round=3000,
             valid_sets=[lgb.Dataset(x[held], y[held])],

@@ -1,7 +1,6 @@
 """Optuna's GP sampler on the test functions of optimise.go."""
 
 import functools
-import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -53,11 +52,11 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
 
 
 def _study(f: Callable[[Array], float], bounds: Array, evaluations: int, seed: int) -> list[float]:
+    import greenlet  # noqa: F401  Optuna takes a slow path without it.
     import optuna
 
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed))
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed, deterministic_objective=True))
     study.optimize(
         lambda trial: f(
             np.array([trial.suggest_float(f"x{i}", low, high) for i, (low, high) in enumerate(bounds)])

@@ -44,9 +44,9 @@ func regression() {
 			run        func()
 			answer     func() []float64
 		}{
-			{"New", "condition", 1, square * float64(n) / 3, [2]float64{5, 3},
+			{"New", "condition", 1, square * float64(n) / 3, [2]float64{6, 3},
 				func() { model = build() }, func() []float64 { return []float64{model.LogLikelihood()} }},
-			{"New and gradient", "gradient", 1, square * float64(n), [2]float64{10, 6},
+			{"New and gradient", "gradient", 1, square * float64(n), [2]float64{12, 7},
 				func() { gradient = must(build().LogLikelihoodGradient()) }, func() []float64 { return gradient }},
 			{"Predict 2000", "predict", queries, square * queries, [2]float64{3, 1.7},
 				func() { many = must(model.Predict(at)) }, func() []float64 { return slices.Concat(moments(many...)) }},

@@ -16,8 +16,12 @@ func init() { suites["stream"] = stream }
 func stream() {
 	const columns, variance, length, noise = 8, 1.3, 0.9, 0.05
 	k, at := kernel.Scale(variance, kernel.Matern52(length)), uniform(2, 1, columns)
-	sklearn, gpytorch := peer{"scikit-learn", "openblas", "stream.in_scikit_learn"}, peer{"GPyTorch", "mkl", "stream.in_gpytorch"}
-	t := newTable("Shipping and streaming, each with one prediction, in milliseconds", "Case", "krige", "Peer", "Its time", "Ratio")
+	peers := []peer{
+		{"scikit-learn", "openblas", "stream.in_scikit_learn"},
+		{"george", "openblas", "stream.in_george"},
+		{"GPyTorch", "mkl", "stream.in_gpytorch"},
+	}
+	t := newTable("Shipping and streaming, each with one prediction, in milliseconds", "Case", "krige", "Fastest peer", "Its time", "Ratio")
 	for _, n := range []int{500, 2000} {
 		x := uniform(1, n+1, columns)
 		y := smooth(x)
@@ -30,15 +34,15 @@ func stream() {
 			p, pushes = must(window.PredictAt(at.Row(0))), pushes+1
 		}
 		for _, c := range []struct {
-			name, work, method string
-			peer               peer
-			run                func()
+			name, work string
+			peers      []peer
+			run        func()
 		}{
-			{"Push", "refit", "fit again", sklearn, push},
-			{"Append", "append", "get_fantasy_model", gpytorch, func() {
+			{"Push", "push", peers, push},
+			{"Append", "append", peers, func() {
 				p = must(must(model.Append(x.View(n, 0, 1, columns), y[n:])).PredictAt(at.Row(0)))
 			}},
-			{"Save and Load", "pickle", "pickle, factor included", sklearn, func() {
+			{"Save and Load", "pickle", peers[:2], func() {
 				var file bytes.Buffer
 				check(model.Save(&file))
 				p = must(must(gpr.Load(&file)).PredictAt(at.Row(0)))
@@ -53,8 +57,9 @@ func stream() {
 			j.Text = map[string]string{"work": c.work}
 			c.run()
 			answer := slices.Concat(moments(p))
-			ours, theirs := bestTime(c.run), c.peer.against(name, answer, j)
-			t.row(name, millis(ours), c.peer.name+": "+c.method, millis(theirs), times(theirs/ours))
+			ours := bestTime(c.run)
+			winner, theirs := fastest(c.peers, name, answer, j)
+			t.row(name, millis(ours), winner, millis(theirs), times(theirs/ours))
 		}
 	}
 }

@@ -142,3 +142,18 @@ func (p peer) against(what string, ours []float64, j job) float64 {
 	agree(what+" in "+p.name, ours, r.answer)
 	return r.seconds
 }
+
+// fastest races some peers, and returns the winner and its time. It checks their answers,
+// unless ours is nil.
+func fastest(peers []peer, what string, ours []float64, j job) (name string, seconds float64) {
+	for _, p := range peers {
+		r := p.race(j)
+		if ours != nil {
+			agree(what+" in "+p.name, ours, r.answer)
+		}
+		if name == "" || r.seconds < seconds {
+			name, seconds = p.name, r.seconds
+		}
+	}
+	return name, seconds
+}
