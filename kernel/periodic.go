@@ -6,8 +6,7 @@ import (
 	"github.com/krige-go/krige/internal/simd"
 )
 
-// periodic is exp(-Σ_c rate_c·sin²(π s_c)), with s_c = |x_c - y_c|·frequency_c.
-// In each column it is a radial kernel whose length is the period.
+// periodic is exp(-Σ_c rate_c·sin²(π s_c)), with s_c = (x_c - y_c)·frequency_c.
 type periodic struct{ rate, frequency []float64 }
 
 func buildPeriodic(n *node) (engine, float64) {
@@ -18,57 +17,51 @@ func buildPeriodic(n *node) (engine, float64) {
 	return &periodic{rate, reciprocals(1, n.effective(1))}, 1
 }
 
-// phase sets s to s_c and sine to sin²(π s_c). They may be the same slice.
-func (k *periodic) phase(s, sine []float64, t tile, c int) {
-	t.column(c).distances(s, k.frequency[min(c, len(k.frequency)-1):][:1])
-	simd.Sqrt(s, s)
-	simd.SinPi(sine, s, 1)
-	simd.Mul(sine, sine, sine)
-}
-
-// evaluate sets dst to k, and leaves the last column's phase in s and sine.
-func (k *periodic) evaluate(dst, s, sine []float64, t tile) {
-	clear(dst)
-	for c := range t.columns {
-		k.phase(s, sine, t, c)
-		simd.AddScaled(dst, sine, at(k.rate, c))
-	}
-	simd.Exp(dst, dst, -1)
+// phase sets s to s_c.
+func (k *periodic) phase(s []float64, t tile, c int) {
+	t.pairwise(simd.Differences, s, columnRun(t.Pairs, c, 1), k.frequency[min(c, len(k.frequency)-1):])
 }
 
 func (k *periodic) values(dst []float64, t tile, factor float64) {
 	defer t.release(t.used)
 	s := t.buffer()
-	k.evaluate(dst, s, s, t)
+	simd.Clear(dst)
+	for c := range t.columns {
+		k.phase(s, t, c)
+		simd.AddSineSquared(dst, s, at(k.rate, c))
+	}
+	simd.Exp(dst, dst, -1)
 	multiply(dst, factor)
 }
 
 func (k *periodic) derive(out derivatives, w []float64, t tile, factor float64) float64 {
 	defer t.release(t.used)
 	weighted, s, sine := t.buffer(), t.buffer(), t.buffer()
-	k.evaluate(weighted, s, sine, t)
+	k.values(weighted, t, 1)
 	simd.Mul(weighted, weighted, w)
-	for c := t.columns - 1; c >= 0; c-- {
-		if c < t.columns-1 {
-			k.phase(s, sine, t, c)
-		}
+	for c := range t.columns {
 		rate, period := factor*at(k.rate, c), min(c, len(k.frequency)-1)
-		if out.params != nil {
-			out.params[min(c, len(k.rate)-1)] += 2 * rate * simd.Dot(weighted, sine)
-		}
+		k.phase(s, t, c)
 		slope := sine // w·k·sin(2πs), which is -w·∂k/∂s over π·rate
 		simd.SinPi(slope, s, 2)
 		simd.Mul(slope, slope, weighted)
+		if out.along != nil {
+			own := out.column(c)
+			t.addMoments(own.along, -math.Pi*rate*k.frequency[period], slope, own.motion, t.unitSteps(1), ones[:1])
+		}
 		if out.params != nil {
 			out.params[len(k.rate)+period] += math.Pi * rate * simd.Dot(slope, s)
-		}
-		if out.along != nil {
-			simd.Affine(s, s, 1, tiny)
-			simd.Div(slope, slope, s)
-			t.column(c).deriveRadial(out.column(c), slope, nil, k.frequency[period:][:1], math.Pi*rate)
+			simd.Clear(sine)
+			simd.AddSineSquared(sine, s, 1)
+			out.params[min(c, len(k.rate)-1)] += 2 * rate * simd.Dot(weighted, sine)
 		}
 	}
 	return factor * total(weighted)
+}
+
+// unitSteps returns pairs that differ by 1 in each of so many columns.
+func (t tile) unitSteps(columns int) simd.Pairs {
+	return simd.Pairs{X: fill(t.take(columns), 1), Y: t.zeros(columns * lanes)}
 }
 
 // cosine is cos(2π Σ_c (x_c - y_c)·frequency_c). The sum is signed: the cosine
@@ -85,19 +78,10 @@ func buildSpectral(n *node) (engine, float64) {
 	}})
 }
 
-// turns sets dst to the signed sum. Each column is subtracted before it is scaled.
+// turns sets dst to the signed sum.
 func (k *cosine) turns(dst []float64, t tile) {
 	defer t.release(t.used)
-	x, y, origin := t.buffer(), t.buffer(), t.zeros(1)
-	clear(dst)
-	for c := range t.columns {
-		p := columnRun(t.Pairs, c, 1)
-		repeat(y, p.Y[:t.size()/t.rows])
-		p.Y = ones[:lanes]
-		t.pairwise(simd.Products, x, p, origin)
-		simd.AddScaled(x, y, -1)
-		simd.AddScaled(dst, x, at(k.frequency, c))
-	}
+	t.pairwise(simd.Differences, dst, t.Pairs, t.perColumn(k.frequency))
 }
 
 // cosineOfTurns sets dst to factor·cos(2π turns), as 1 - 2sin², which is exactly even.

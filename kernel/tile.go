@@ -97,7 +97,7 @@ func columnRun(p simd.Pairs, first, count int) simd.Pairs {
 	return simd.Pairs{X: p.X[first:], Stride: p.Stride, Y: p.Y[first*lanes:][:count*lanes]}
 }
 
-// pairwise runs simd.Distances or simd.Products into the tile's layout. A narrow
+// pairwise runs simd.Distances, or one like it, into the tile's layout. A narrow
 // tile drops its spare lanes here, before anything costly is done to them.
 func (t tile) pairwise(op func([]float64, simd.Pairs, []float64), dst []float64, p simd.Pairs, perColumn []float64) {
 	if !t.narrow {

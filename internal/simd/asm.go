@@ -47,10 +47,7 @@ func transposeAsm(dst []float64, dstStride int, src []float64, srcStride int, ro
 func copyPanelAsm(dst []float64, dstStride int, src []float64, srcStride int, rows int)
 
 //go:noescape
-func distancesAsm(dst []float64, x []float64, stride int, y []float64, s []float64)
-
-//go:noescape
-func productsAsm(dst []float64, x []float64, stride int, y []float64, s []float64)
+func pairsAsm(kind term, dst []float64, x []float64, stride int, y []float64, s []float64)
 
 //go:noescape
 func momentsAsm(sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64)

@@ -16,6 +16,9 @@ func Log1p(dst, x []float64, scale float64) { apply(log1p, dst, x, x, scale, 0, 
 // SinPi sets dst to sin(π·scale·x).
 func SinPi(dst, x []float64, scale float64) { apply(sinPi, dst, x, x, scale, 0, 0) }
 
+// AddSineSquared adds scale·sin²(π·x) to dst.
+func AddSineSquared(dst, x []float64, scale float64) { apply(addSineSquared, dst, x, x, scale, 0, 0) }
+
 // Atan sets dst to the inverse tangent of x, which may be infinite.
 func Atan(dst, x []float64) { apply(atan, dst, x, x, 0, 0, 0) }
 
@@ -70,6 +73,7 @@ const ( // in the generator's order
 	rootExp
 	atLeast
 	atan
+	addSineSquared
 )
 
 func apply(f formula, dst, a, b []float64, c0, c1, c2 float64) {
@@ -120,6 +124,11 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 	case atan:
 		for i, x := range a {
 			dst[i] = math.Atan(x)
+		}
+	case addSineSquared:
+		for i, x := range a {
+			sine := math.Sin(math.Pi * math.Abs(x-math.RoundToEven(x)))
+			dst[i] += c0 * (sine * sine)
 		}
 	case atLeast:
 		for i, x := range a {

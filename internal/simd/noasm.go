@@ -62,12 +62,8 @@ func copyPanelAsm(dst []float64, dstStride int, src []float64, srcStride int, ro
 	copyPanelGo(dst, dstStride, src, srcStride, rows)
 }
 
-func distancesAsm(dst []float64, x []float64, stride int, y []float64, s []float64) {
-	distancesGo(dst, x, stride, y, s)
-}
-
-func productsAsm(dst []float64, x []float64, stride int, y []float64, s []float64) {
-	productsGo(dst, x, stride, y, s)
+func pairsAsm(kind term, dst []float64, x []float64, stride int, y []float64, s []float64) {
+	pairsGo(kind, dst, x, stride, y, s)
 }
 
 func momentsAsm(sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64) {

@@ -1,5 +1,7 @@
 package simd
 
+import "math"
+
 // Pairs sets some points against eight others.
 type Pairs struct {
 	X      []float64 // the points, row-major
@@ -7,14 +9,28 @@ type Pairs struct {
 	Y      []float64 // the eight, as a panel
 }
 
-// Distances sets dst[8i+r] to Σ ((x_i - y_r)·scale)², or 1e200 if that is less,
-// so that a polynomial in the distance stays finite.
-func Distances(dst []float64, p Pairs, scale []float64) { p.sum(true, dst, scale) }
+// farthest bounds a sum, so that a polynomial in it stays finite.
+const farthest = 1e200
+
+// Distances sets dst[8i+r] to Σ ((x_i - y_r)·scale)², or farthest if that is less.
+func Distances(dst []float64, p Pairs, scale []float64) { p.sum(distances, dst, scale) }
+
+// Differences sets dst[8i+r] to Σ (x_i - y_r)·scale, held within ±farthest.
+func Differences(dst []float64, p Pairs, scale []float64) { p.sum(differences, dst, scale) }
 
 // Products sets dst[8i+r] to (x_i - center)·y_r.
-func Products(dst []float64, p Pairs, center []float64) { p.sum(false, dst, center) }
+func Products(dst []float64, p Pairs, center []float64) { p.sum(products, dst, center) }
 
-func (p Pairs) sum(distances bool, dst, s []float64) {
+// A term is what each column adds to a pair's sum.
+type term int
+
+const ( // in the generator's order
+	distances term = iota
+	differences
+	products
+)
+
+func (p Pairs) sum(kind term, dst, s []float64) {
 	rows, cols := len(dst)/Width, len(p.Y)/Width
 	if rows == 0 {
 		return
@@ -28,15 +44,37 @@ func (p Pairs) sum(distances bool, dst, s []float64) {
 	step := max(4, span/cols&^3)
 	for i := 0; i < rows; i += step {
 		out, x := dst[i*Width:min(i+step, rows)*Width], p.X[i*p.Stride:]
-		switch {
-		case distances && useAsm:
-			distancesAsm(out, x, p.Stride, p.Y, s)
-		case distances:
-			distancesGo(out, x, p.Stride, p.Y, s)
-		case useAsm:
-			productsAsm(out, x, p.Stride, p.Y, s)
-		default:
-			productsGo(out, x, p.Stride, p.Y, s)
+		if useAsm {
+			pairsAsm(kind, out, x, p.Stride, p.Y, s)
+		} else {
+			pairsGo(kind, out, x, p.Stride, p.Y, s)
+		}
+	}
+}
+
+func pairsGo(kind term, dst, x []float64, stride int, y, s []float64) {
+	switch kind {
+	case distances:
+		distancesGo(dst, x, stride, y, s)
+	case differences:
+		differencesGo(dst, x, stride, y, s)
+	case products:
+		productsGo(dst, x, stride, y, s)
+	}
+}
+
+func differencesGo(dst, x []float64, stride int, y, scale []float64) {
+	for i := range len(dst) / Width {
+		point := x[i*stride:][:len(scale)]
+		for r := range Width {
+			sum := 0.0
+			for c, v := range point {
+				sum += (v - y[c*Width+r]) * scale[c]
+			}
+			if math.Abs(sum) > farthest {
+				sum = math.Copysign(farthest, sum)
+			}
+			dst[i*Width+r] = sum
 		}
 	}
 }
@@ -50,8 +88,8 @@ func distancesGo(dst, x []float64, stride int, y, scale []float64) {
 			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
 		}
 		for r, s := range [...]float64{s0, s1, s2, s3} {
-			if s > 1e200 {
-				s = 1e200
+			if s > farthest {
+				s = farthest
 			}
 			dst[i+r] = s
 		}
@@ -60,13 +98,14 @@ func distancesGo(dst, x []float64, stride int, y, scale []float64) {
 
 func productsGo(dst, x []float64, stride int, y, center []float64) {
 	for i := range len(dst) / Width {
-		var sum Lanes
+		var s0, s1, s2, s3, s4, s5, s6, s7 float64
 		for c, v := range x[i*stride:][:len(center)] {
-			for r, u := range (*Lanes)(y[c*Width:]) {
-				sum[r] += (v - center[c]) * u
-			}
+			d, u := v-center[c], (*Lanes)(y[c*Width:])
+			s0, s1, s2, s3 = s0+d*u[0], s1+d*u[1], s2+d*u[2], s3+d*u[3]
+			s4, s5, s6, s7 = s4+d*u[4], s5+d*u[5], s6+d*u[6], s7+d*u[7]
 		}
-		copy(dst[i*Width:], sum[:])
+		out := (*Lanes)(dst[i*Width:])
+		out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = s0, s1, s2, s3, s4, s5, s6, s7
 	}
 }
 

@@ -3927,19 +3927,24 @@ L1:
 L2:
 	RET
 
-TEXT ·distancesAsm(SB), 0, $128-104
+TEXT ·pairsAsm(SB), 0, $128-112
 	NO_LOCAL_POINTERS
-	MOVD dst_base+0(FP), R4
-	MOVD x_base+24(FP), R5
-	MOVD stride+48(FP), R6
+	MOVD kind+0(FP), R12
+	CMP $1, R12
+	BGE L1
+	MOVD dst_base+8(FP), R4
+	MOVD x_base+32(FP), R5
+	MOVD stride+56(FP), R6
 	LSL $3, R6
-	MOVD dst_len+8(FP), R7
+	MOVD dst_len+16(FP), R7
 	MOVD $constants<>(SB), R11
 	ADD $16, R11, R13
 	VLD1R (R13), [V22.D2]
+	ADD $24, R11, R13
+	VLD1R (R13), [V30.D2]
 	CMP $32, R7
-	BLT L2
-L1:
+	BLT L3
+L2:
 	MOVD R5, R0
 	ADD R6, R5
 	MOVD R5, R1
@@ -3964,12 +3969,12 @@ L1:
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
 	WORD $0x6e2e1dce // eor 14, 14, 14
-	MOVD y_base+56(FP), R8
-	MOVD s_base+80(FP), R9
-	MOVD y_len+64(FP), R10
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
 	CMP $8, R10
-	BLT L4
-L3:
+	BLT L5
+L4:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD $0, R9, R13
@@ -4038,8 +4043,8 @@ L3:
 	ADD $8, R9
 	ADD $-8, R10
 	CMP $8, R10
-	BGE L3
-L4:
+	BGE L4
+L5:
 	WORD $0x4ee1f6c1 // fmin 1, 22, 1
 	WORD $0x4ee0f6c0 // fmin 0, 22, 0
 	FSTPQ (F0, F1), 0(R4)
@@ -4067,23 +4072,23 @@ L4:
 	ADD $256, R4
 	ADD $-32, R7
 	CMP $32, R7
-	BGE L1
-L2:
+	BGE L2
+L3:
 	CMP $8, R7
-	BLT L6
-L5:
+	BLT L7
+L6:
 	MOVD R5, R0
 	ADD R6, R5
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
 	WORD $0x6e221c42 // eor 2, 2, 2
-	MOVD y_base+56(FP), R8
-	MOVD s_base+80(FP), R9
-	MOVD y_len+64(FP), R10
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
 	CMP $8, R10
-	BLT L8
-L7:
+	BLT L9
+L8:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD $0, R9, R13
@@ -4107,8 +4112,8 @@ L7:
 	ADD $8, R9
 	ADD $-8, R10
 	CMP $8, R10
-	BGE L7
-L8:
+	BGE L8
+L9:
 	WORD $0x4ee1f6c1 // fmin 1, 22, 1
 	WORD $0x4ee0f6c0 // fmin 0, 22, 0
 	FSTPQ (F0, F1), 0(R4)
@@ -4118,23 +4123,25 @@ L8:
 	ADD $64, R4
 	ADD $-8, R7
 	CMP $8, R7
-	BGE L5
-L6:
+	BGE L6
+L7:
 	RET
-
-TEXT ·productsAsm(SB), 0, $128-104
-	NO_LOCAL_POINTERS
-	MOVD dst_base+0(FP), R4
-	MOVD x_base+24(FP), R5
-	MOVD stride+48(FP), R6
+L1:
+	CMP $2, R12
+	BGE L10
+	MOVD dst_base+8(FP), R4
+	MOVD x_base+32(FP), R5
+	MOVD stride+56(FP), R6
 	LSL $3, R6
-	MOVD dst_len+8(FP), R7
+	MOVD dst_len+16(FP), R7
 	MOVD $constants<>(SB), R11
 	ADD $16, R11, R13
 	VLD1R (R13), [V22.D2]
+	ADD $24, R11, R13
+	VLD1R (R13), [V30.D2]
 	CMP $32, R7
-	BLT L2
-L1:
+	BLT L12
+L11:
 	MOVD R5, R0
 	ADD R6, R5
 	MOVD R5, R1
@@ -4159,12 +4166,209 @@ L1:
 	WORD $0x6e2c1d8c // eor 12, 12, 12
 	WORD $0x6e2f1def // eor 15, 15, 15
 	WORD $0x6e2e1dce // eor 14, 14, 14
-	MOVD y_base+56(FP), R8
-	MOVD s_base+80(FP), R9
-	MOVD y_len+64(FP), R10
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
 	CMP $8, R10
-	BLT L4
-L3:
+	BLT L14
+L13:
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	ADD $0, R9, R13
+	VLD1R (R13), [V20.D2]
+	ADD $0, R0, R13
+	VLD1R (R13), [V24.D2]
+	ADD $8, R0
+	WORD $0x4ef1d71b // fsub 27, 24, 17
+	WORD $0x4ef0d71a // fsub 26, 24, 16
+	WORD $0x4e74cf61 // fmla 1, 27, 20
+	WORD $0x4e74cf40 // fmla 0, 26, 20
+	WORD $0x4ef3d71d // fsub 29, 24, 19
+	WORD $0x4ef2d71c // fsub 28, 24, 18
+	WORD $0x4e74cfa3 // fmla 3, 29, 20
+	WORD $0x4e74cf82 // fmla 2, 28, 20
+	ADD $0, R1, R13
+	VLD1R (R13), [V24.D2]
+	ADD $8, R1
+	WORD $0x4ef1d71b // fsub 27, 24, 17
+	WORD $0x4ef0d71a // fsub 26, 24, 16
+	WORD $0x4e74cf65 // fmla 5, 27, 20
+	WORD $0x4e74cf44 // fmla 4, 26, 20
+	WORD $0x4ef3d71d // fsub 29, 24, 19
+	WORD $0x4ef2d71c // fsub 28, 24, 18
+	WORD $0x4e74cfa7 // fmla 7, 29, 20
+	WORD $0x4e74cf86 // fmla 6, 28, 20
+	ADD $0, R2, R13
+	VLD1R (R13), [V24.D2]
+	ADD $8, R2
+	WORD $0x4ef1d71b // fsub 27, 24, 17
+	WORD $0x4ef0d71a // fsub 26, 24, 16
+	WORD $0x4e74cf69 // fmla 9, 27, 20
+	WORD $0x4e74cf48 // fmla 8, 26, 20
+	WORD $0x4ef3d71d // fsub 29, 24, 19
+	WORD $0x4ef2d71c // fsub 28, 24, 18
+	WORD $0x4e74cfab // fmla 11, 29, 20
+	WORD $0x4e74cf8a // fmla 10, 28, 20
+	ADD $0, R3, R13
+	VLD1R (R13), [V24.D2]
+	ADD $8, R3
+	WORD $0x4ef1d71b // fsub 27, 24, 17
+	WORD $0x4ef0d71a // fsub 26, 24, 16
+	WORD $0x4e74cf6d // fmla 13, 27, 20
+	WORD $0x4e74cf4c // fmla 12, 26, 20
+	WORD $0x4ef3d71d // fsub 29, 24, 19
+	WORD $0x4ef2d71c // fsub 28, 24, 18
+	WORD $0x4e74cfaf // fmla 15, 29, 20
+	WORD $0x4e74cf8e // fmla 14, 28, 20
+	ADD $64, R8
+	ADD $8, R9
+	ADD $-8, R10
+	CMP $8, R10
+	BGE L13
+L14:
+	WORD $0x4ee1f6c1 // fmin 1, 22, 1
+	WORD $0x4ee0f6c0 // fmin 0, 22, 0
+	WORD $0x4e61f7c1 // fmax 1, 30, 1
+	WORD $0x4e60f7c0 // fmax 0, 30, 0
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ee3f6c3 // fmin 3, 22, 3
+	WORD $0x4ee2f6c2 // fmin 2, 22, 2
+	WORD $0x4e63f7c3 // fmax 3, 30, 3
+	WORD $0x4e62f7c2 // fmax 2, 30, 2
+	FSTPQ (F2, F3), 32(R4)
+	WORD $0x4ee5f6c5 // fmin 5, 22, 5
+	WORD $0x4ee4f6c4 // fmin 4, 22, 4
+	WORD $0x4e65f7c5 // fmax 5, 30, 5
+	WORD $0x4e64f7c4 // fmax 4, 30, 4
+	FSTPQ (F4, F5), 64(R4)
+	WORD $0x4ee7f6c7 // fmin 7, 22, 7
+	WORD $0x4ee6f6c6 // fmin 6, 22, 6
+	WORD $0x4e67f7c7 // fmax 7, 30, 7
+	WORD $0x4e66f7c6 // fmax 6, 30, 6
+	FSTPQ (F6, F7), 96(R4)
+	WORD $0x4ee9f6c9 // fmin 9, 22, 9
+	WORD $0x4ee8f6c8 // fmin 8, 22, 8
+	WORD $0x4e69f7c9 // fmax 9, 30, 9
+	WORD $0x4e68f7c8 // fmax 8, 30, 8
+	FSTPQ (F8, F9), 128(R4)
+	WORD $0x4eebf6cb // fmin 11, 22, 11
+	WORD $0x4eeaf6ca // fmin 10, 22, 10
+	WORD $0x4e6bf7cb // fmax 11, 30, 11
+	WORD $0x4e6af7ca // fmax 10, 30, 10
+	FSTPQ (F10, F11), 160(R4)
+	WORD $0x4eedf6cd // fmin 13, 22, 13
+	WORD $0x4eecf6cc // fmin 12, 22, 12
+	WORD $0x4e6df7cd // fmax 13, 30, 13
+	WORD $0x4e6cf7cc // fmax 12, 30, 12
+	FSTPQ (F12, F13), 192(R4)
+	WORD $0x4eeff6cf // fmin 15, 22, 15
+	WORD $0x4eeef6ce // fmin 14, 22, 14
+	WORD $0x4e6ff7cf // fmax 15, 30, 15
+	WORD $0x4e6ef7ce // fmax 14, 30, 14
+	FSTPQ (F14, F15), 224(R4)
+	ADD $256, R4
+	ADD $-32, R7
+	CMP $32, R7
+	BGE L11
+L12:
+	CMP $8, R7
+	BLT L16
+L15:
+	MOVD R5, R0
+	ADD R6, R5
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
+	CMP $8, R10
+	BLT L18
+L17:
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	ADD $0, R9, R13
+	VLD1R (R13), [V20.D2]
+	ADD $0, R0, R13
+	VLD1R (R13), [V24.D2]
+	ADD $8, R0
+	WORD $0x4ef1d71b // fsub 27, 24, 17
+	WORD $0x4ef0d71a // fsub 26, 24, 16
+	WORD $0x4e74cf61 // fmla 1, 27, 20
+	WORD $0x4e74cf40 // fmla 0, 26, 20
+	WORD $0x4ef3d71d // fsub 29, 24, 19
+	WORD $0x4ef2d71c // fsub 28, 24, 18
+	WORD $0x4e74cfa3 // fmla 3, 29, 20
+	WORD $0x4e74cf82 // fmla 2, 28, 20
+	ADD $64, R8
+	ADD $8, R9
+	ADD $-8, R10
+	CMP $8, R10
+	BGE L17
+L18:
+	WORD $0x4ee1f6c1 // fmin 1, 22, 1
+	WORD $0x4ee0f6c0 // fmin 0, 22, 0
+	WORD $0x4e61f7c1 // fmax 1, 30, 1
+	WORD $0x4e60f7c0 // fmax 0, 30, 0
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ee3f6c3 // fmin 3, 22, 3
+	WORD $0x4ee2f6c2 // fmin 2, 22, 2
+	WORD $0x4e63f7c3 // fmax 3, 30, 3
+	WORD $0x4e62f7c2 // fmax 2, 30, 2
+	FSTPQ (F2, F3), 32(R4)
+	ADD $64, R4
+	ADD $-8, R7
+	CMP $8, R7
+	BGE L15
+L16:
+	RET
+L10:
+	CMP $3, R12
+	BGE L19
+	MOVD dst_base+8(FP), R4
+	MOVD x_base+32(FP), R5
+	MOVD stride+56(FP), R6
+	LSL $3, R6
+	MOVD dst_len+16(FP), R7
+	MOVD $constants<>(SB), R11
+	ADD $16, R11, R13
+	VLD1R (R13), [V22.D2]
+	ADD $24, R11, R13
+	VLD1R (R13), [V30.D2]
+	CMP $32, R7
+	BLT L21
+L20:
+	MOVD R5, R0
+	ADD R6, R5
+	MOVD R5, R1
+	ADD R6, R5
+	MOVD R5, R2
+	ADD R6, R5
+	MOVD R5, R3
+	ADD R6, R5
+	WORD $0x6e211c21 // eor 1, 1, 1
+	WORD $0x6e201c00 // eor 0, 0, 0
+	WORD $0x6e231c63 // eor 3, 3, 3
+	WORD $0x6e221c42 // eor 2, 2, 2
+	WORD $0x6e251ca5 // eor 5, 5, 5
+	WORD $0x6e241c84 // eor 4, 4, 4
+	WORD $0x6e271ce7 // eor 7, 7, 7
+	WORD $0x6e261cc6 // eor 6, 6, 6
+	WORD $0x6e291d29 // eor 9, 9, 9
+	WORD $0x6e281d08 // eor 8, 8, 8
+	WORD $0x6e2b1d6b // eor 11, 11, 11
+	WORD $0x6e2a1d4a // eor 10, 10, 10
+	WORD $0x6e2d1dad // eor 13, 13, 13
+	WORD $0x6e2c1d8c // eor 12, 12, 12
+	WORD $0x6e2f1def // eor 15, 15, 15
+	WORD $0x6e2e1dce // eor 14, 14, 14
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
+	CMP $8, R10
+	BLT L23
+L22:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD $0, R9, R13
@@ -4209,8 +4413,8 @@ L3:
 	ADD $8, R9
 	ADD $-8, R10
 	CMP $8, R10
-	BGE L3
-L4:
+	BGE L22
+L23:
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	FSTPQ (F4, F5), 64(R4)
@@ -4222,23 +4426,23 @@ L4:
 	ADD $256, R4
 	ADD $-32, R7
 	CMP $32, R7
-	BGE L1
-L2:
+	BGE L20
+L21:
 	CMP $8, R7
-	BLT L6
-L5:
+	BLT L25
+L24:
 	MOVD R5, R0
 	ADD R6, R5
 	WORD $0x6e211c21 // eor 1, 1, 1
 	WORD $0x6e201c00 // eor 0, 0, 0
 	WORD $0x6e231c63 // eor 3, 3, 3
 	WORD $0x6e221c42 // eor 2, 2, 2
-	MOVD y_base+56(FP), R8
-	MOVD s_base+80(FP), R9
-	MOVD y_len+64(FP), R10
+	MOVD y_base+64(FP), R8
+	MOVD s_base+88(FP), R9
+	MOVD y_len+72(FP), R10
 	CMP $8, R10
-	BLT L8
-L7:
+	BLT L27
+L26:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD $0, R9, R13
@@ -4256,15 +4460,17 @@ L7:
 	ADD $8, R9
 	ADD $-8, R10
 	CMP $8, R10
-	BGE L7
-L8:
+	BGE L26
+L27:
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	ADD $64, R4
 	ADD $-8, R7
 	CMP $8, R7
-	BGE L5
-L6:
+	BGE L24
+L25:
+	RET
+L19:
 	RET
 
 TEXT ·momentsAsm(SB), 0, $128-120
@@ -4667,14 +4873,14 @@ TEXT ·applyAsm(SB), 0, $128-104
 	MOVD b_base+56(FP), R2
 	MOVD $constants<>(SB), R3
 	MOVD dst_len+16(FP), R4
-	MOVD f+0(FP), R5
 	FMOVD c0+80(FP), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD c1+88(FP), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD c2+96(FP), F6
 	VDUP V6.D[0], V6.D2
-	CMP $1, R5
+	MOVD f+0(FP), R12
+	CMP $1, R12
 	BGE L1
 	CMP $16, R4
 	BLT L3
@@ -4691,7 +4897,7 @@ L2:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -4701,7 +4907,7 @@ L2:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -4711,7 +4917,7 @@ L2:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -4721,7 +4927,7 @@ L2:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -4739,7 +4945,7 @@ L2:
 	WORD $0x4ee0d69c // fsub 28, 20, 0
 	WORD $0x4ee0d6ff // fsub 31, 23, 0
 	WORD $0x4ee0d6de // fsub 30, 22, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -4749,7 +4955,7 @@ L2:
 	WORD $0x4ee0cf8c // fmls 12, 28, 0
 	WORD $0x4ee0cfef // fmls 15, 31, 0
 	WORD $0x4ee0cfce // fmls 14, 30, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -4767,7 +4973,7 @@ L2:
 	WORD $0x4f745694 // shl 20, 20, 0
 	WORD $0x4f7456f7 // shl 23, 23, 0
 	WORD $0x4f7456d6 // shl 22, 22, 0
-	ADD $72, R3, R13
+	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -4777,32 +4983,14 @@ L2:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $80, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $88, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69df39 // fmul 25, 25, 9
-	WORD $0x6e68df18 // fmul 24, 24, 8
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e6bdf7b // fmul 27, 27, 11
-	WORD $0x6e6adf5a // fmul 26, 26, 10
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e6ddfbd // fmul 29, 29, 13
-	WORD $0x6e6cdf9c // fmul 28, 28, 12
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e6fdfff // fmul 31, 31, 15
-	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $96, R3, R13
@@ -4985,7 +5173,25 @@ L2:
 	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $168, R3, R13
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69df39 // fmul 25, 25, 9
 	WORD $0x6e68df18 // fmul 24, 24, 8
@@ -5031,25 +5237,25 @@ L4:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d5ad // fadd 13, 13, 0
 	WORD $0x4e60d58c // fadd 12, 12, 0
@@ -5059,13 +5265,13 @@ L4:
 	WORD $0x4ee0d590 // fsub 16, 12, 0
 	WORD $0x4ee0d5f3 // fsub 19, 15, 0
 	WORD $0x4ee0d5d2 // fsub 18, 14, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
 	WORD $0x4ee0ce6b // fmls 11, 19, 0
 	WORD $0x4ee0ce4a // fmls 10, 18, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -5075,26 +5281,16 @@ L4:
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $72, R3, R13
+	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $80, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $88, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $96, R3, R13
@@ -5197,7 +5393,17 @@ L4:
 	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $168, R3, R13
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69de31 // fmul 17, 17, 9
 	WORD $0x6e68de10 // fmul 16, 16, 8
@@ -5222,7 +5428,7 @@ L4:
 L5:
 	RET
 L1:
-	CMP $2, R5
+	CMP $2, R12
 	BGE L6
 	CMP $16, R4
 	BLT L8
@@ -5239,7 +5445,7 @@ L7:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $176, R3, R13
+	ADD $184, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -5259,7 +5465,7 @@ L7:
 	WORD $0x4e60d594 // fadd 20, 12, 0
 	WORD $0x4e60d5f7 // fadd 23, 15, 0
 	WORD $0x4e60d5d6 // fadd 22, 14, 0
-	ADD $184, R3, R13
+	ADD $192, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee08631 // add 17, 17, 0
 	WORD $0x4ee08610 // add 16, 16, 0
@@ -5277,7 +5483,7 @@ L7:
 	WORD $0x6f4c0694 // ushr 20, 20, 0
 	WORD $0x6f4c06f7 // ushr 23, 23, 0
 	WORD $0x6f4c06d6 // ushr 22, 22, 0
-	ADD $192, R3, R13
+	ADD $200, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6ef18419 // sub 25, 0, 17
 	WORD $0x6ef08418 // sub 24, 0, 16
@@ -5321,7 +5527,7 @@ L7:
 	WORD $0x4e7cd58c // fadd 12, 12, 28
 	WORD $0x4e7fd5ef // fadd 15, 15, 31
 	WORD $0x4e7ed5ce // fadd 14, 14, 30
-	ADD $200, R3, R13
+	ADD $208, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee08631 // add 17, 17, 0
 	WORD $0x4ee08610 // add 16, 16, 0
@@ -5331,7 +5537,7 @@ L7:
 	WORD $0x4ee08694 // add 20, 20, 0
 	WORD $0x4ee086f7 // add 23, 23, 0
 	WORD $0x4ee086d6 // add 22, 22, 0
-	ADD $208, R3, R13
+	ADD $216, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0d631 // fsub 17, 17, 0
 	WORD $0x4ee0d610 // fsub 16, 16, 0
@@ -5341,7 +5547,7 @@ L7:
 	WORD $0x4ee0d694 // fsub 20, 20, 0
 	WORD $0x4ee0d6f7 // fsub 23, 23, 0
 	WORD $0x4ee0d6d6 // fsub 22, 22, 0
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de31 // fmul 17, 17, 0
 	WORD $0x6e60de10 // fmul 16, 16, 0
@@ -5355,7 +5561,7 @@ L7:
 	FSTPQ (F18, F19), 32(R0)
 	FSTPQ (F20, F21), 64(R0)
 	FSTPQ (F22, F23), 96(R0)
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d539 // fadd 25, 9, 0
 	WORD $0x4e60d518 // fadd 24, 8, 0
@@ -5381,7 +5587,7 @@ L7:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $232, R3, R13
+	ADD $240, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -5391,32 +5597,14 @@ L7:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $240, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $248, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $256, R3, R13
@@ -5545,7 +5733,25 @@ L7:
 	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $224, R3, R13
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
 	WORD $0x6e70df18 // fmul 24, 24, 16
@@ -5603,7 +5809,7 @@ L9:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $176, R3, R13
+	ADD $184, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -5615,7 +5821,7 @@ L9:
 	WORD $0x4e60d50c // fadd 12, 8, 0
 	WORD $0x4e60d56f // fadd 15, 11, 0
 	WORD $0x4e60d54e // fadd 14, 10, 0
-	ADD $184, R3, R13
+	ADD $192, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee085ad // add 13, 13, 0
 	WORD $0x4ee0858c // add 12, 12, 0
@@ -5625,7 +5831,7 @@ L9:
 	WORD $0x6f4c058c // ushr 12, 12, 0
 	WORD $0x6f4c05ef // ushr 15, 15, 0
 	WORD $0x6f4c05ce // ushr 14, 14, 0
-	ADD $192, R3, R13
+	ADD $200, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6eed8411 // sub 17, 0, 13
 	WORD $0x6eec8410 // sub 16, 0, 12
@@ -5649,19 +5855,19 @@ L9:
 	WORD $0x4e70d508 // fadd 8, 8, 16
 	WORD $0x4e73d56b // fadd 11, 11, 19
 	WORD $0x4e72d54a // fadd 10, 10, 18
-	ADD $200, R3, R13
+	ADD $208, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee085ad // add 13, 13, 0
 	WORD $0x4ee0858c // add 12, 12, 0
 	WORD $0x4ee085ef // add 15, 15, 0
 	WORD $0x4ee085ce // add 14, 14, 0
-	ADD $208, R3, R13
+	ADD $216, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0d5ad // fsub 13, 13, 0
 	WORD $0x4ee0d58c // fsub 12, 12, 0
 	WORD $0x4ee0d5ef // fsub 15, 15, 0
 	WORD $0x4ee0d5ce // fsub 14, 14, 0
-	ADD $216, R3, R13
+	ADD $224, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddad // fmul 13, 13, 0
 	WORD $0x6e60dd8c // fmul 12, 12, 0
@@ -5669,7 +5875,7 @@ L9:
 	WORD $0x6e60ddce // fmul 14, 14, 0
 	FSTPQ (F12, F13), 0(R0)
 	FSTPQ (F14, F15), 32(R0)
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d531 // fadd 17, 9, 0
 	WORD $0x4e60d510 // fadd 16, 8, 0
@@ -5683,26 +5889,16 @@ L9:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $232, R3, R13
+	ADD $240, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $240, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $248, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $256, R3, R13
@@ -5775,7 +5971,17 @@ L9:
 	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $224, R3, R13
+	ADD $312, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e6dde31 // fmul 17, 17, 13
 	WORD $0x6e6cde10 // fmul 16, 16, 12
@@ -5806,7 +6012,7 @@ L9:
 L10:
 	RET
 L6:
-	CMP $3, R5
+	CMP $3, R12
 	BGE L11
 	CMP $16, R4
 	BLT L13
@@ -5823,7 +6029,7 @@ L12:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -5841,7 +6047,7 @@ L12:
 	WORD $0x4e618a94 // frintn 20, 20, 0
 	WORD $0x4e618af7 // frintn 23, 23, 0
 	WORD $0x4e618ad6 // frintn 22, 22, 0
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -5869,7 +6075,7 @@ L12:
 	WORD $0x4eecf68c // fmin 12, 20, 12
 	WORD $0x4eeff6ef // fmin 15, 23, 15
 	WORD $0x4eeef6ce // fmin 14, 22, 14
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9d411 // fsub 17, 0, 9
 	WORD $0x4ee8d410 // fsub 16, 0, 8
@@ -5895,7 +6101,7 @@ L12:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $328, R3, R13
+	ADD $336, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -5905,32 +6111,14 @@ L12:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $336, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $344, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $352, R3, R13
@@ -6060,6 +6248,24 @@ L12:
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $408, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $416, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
 	WORD $0x6e70df18 // fmul 24, 24, 16
@@ -6105,7 +6311,7 @@ L14:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $312, R3, R13
+	ADD $320, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
@@ -6115,7 +6321,7 @@ L14:
 	WORD $0x4e61898c // frintn 12, 12, 0
 	WORD $0x4e6189ef // frintn 15, 15, 0
 	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $224, R3, R13
+	ADD $232, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cda9 // fmls 9, 13, 0
 	WORD $0x4ee0cd88 // fmls 8, 12, 0
@@ -6131,7 +6337,7 @@ L14:
 	WORD $0x4ee8f588 // fmin 8, 12, 8
 	WORD $0x4eebf5eb // fmin 11, 15, 11
 	WORD $0x4eeaf5ca // fmin 10, 14, 10
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9d40d // fsub 13, 0, 9
 	WORD $0x4ee8d40c // fsub 12, 0, 8
@@ -6145,26 +6351,16 @@ L14:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $328, R3, R13
+	ADD $336, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $336, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $344, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $352, R3, R13
@@ -6247,6 +6443,16 @@ L14:
 	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $416, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	WORD $0x6e71dd29 // fmul 9, 9, 17
 	WORD $0x6e70dd08 // fmul 8, 8, 16
 	WORD $0x6e73dd6b // fmul 11, 11, 19
@@ -6262,7 +6468,7 @@ L14:
 L15:
 	RET
 L11:
-	CMP $4, R5
+	CMP $4, R12
 	BGE L16
 	CMP $16, R4
 	BLT L18
@@ -6310,7 +6516,7 @@ L19:
 L20:
 	RET
 L16:
-	CMP $5, R5
+	CMP $5, R12
 	BGE L21
 	CMP $16, R4
 	BLT L23
@@ -6364,7 +6570,7 @@ L24:
 L25:
 	RET
 L21:
-	CMP $6, R5
+	CMP $6, R12
 	BGE L26
 	CMP $16, R4
 	BLT L28
@@ -6418,7 +6624,7 @@ L29:
 L30:
 	RET
 L26:
-	CMP $7, R5
+	CMP $7, R12
 	BGE L31
 	CMP $16, R4
 	BLT L33
@@ -6490,7 +6696,7 @@ L34:
 L35:
 	RET
 L31:
-	CMP $8, R5
+	CMP $8, R12
 	BGE L36
 	CMP $16, R4
 	BLT L38
@@ -6556,7 +6762,7 @@ L39:
 L40:
 	RET
 L36:
-	CMP $9, R5
+	CMP $9, R12
 	BGE L41
 	CMP $16, R4
 	BLT L43
@@ -6616,7 +6822,7 @@ L44:
 L45:
 	RET
 L41:
-	CMP $10, R5
+	CMP $10, R12
 	BGE L46
 	CMP $16, R4
 	BLT L48
@@ -6718,7 +6924,7 @@ L49:
 L50:
 	RET
 L46:
-	CMP $11, R5
+	CMP $11, R12
 	BGE L51
 	CMP $16, R4
 	BLT L53
@@ -6766,7 +6972,7 @@ L54:
 L55:
 	RET
 L51:
-	CMP $12, R5
+	CMP $12, R12
 	BGE L56
 	CMP $16, R4
 	BLT L58
@@ -6795,7 +7001,7 @@ L57:
 	WORD $0x6e62dd8c // fmul 12, 12, 2
 	WORD $0x6e62ddef // fmul 15, 15, 2
 	WORD $0x6e62ddce // fmul 14, 14, 2
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -6805,7 +7011,7 @@ L57:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -6815,7 +7021,7 @@ L57:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -6825,7 +7031,7 @@ L57:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
@@ -6843,7 +7049,7 @@ L57:
 	WORD $0x4ee0d69c // fsub 28, 20, 0
 	WORD $0x4ee0d6ff // fsub 31, 23, 0
 	WORD $0x4ee0d6de // fsub 30, 22, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -6853,7 +7059,7 @@ L57:
 	WORD $0x4ee0cf8c // fmls 12, 28, 0
 	WORD $0x4ee0cfef // fmls 15, 31, 0
 	WORD $0x4ee0cfce // fmls 14, 30, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0cf29 // fmls 9, 25, 0
 	WORD $0x4ee0cf08 // fmls 8, 24, 0
@@ -6871,7 +7077,7 @@ L57:
 	WORD $0x4f745694 // shl 20, 20, 0
 	WORD $0x4f7456f7 // shl 23, 23, 0
 	WORD $0x4f7456d6 // shl 22, 22, 0
-	ADD $72, R3, R13
+	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -6881,32 +7087,14 @@ L57:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $80, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $88, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69df39 // fmul 25, 25, 9
-	WORD $0x6e68df18 // fmul 24, 24, 8
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e6bdf7b // fmul 27, 27, 11
-	WORD $0x6e6adf5a // fmul 26, 26, 10
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e6ddfbd // fmul 29, 29, 13
-	WORD $0x6e6cdf9c // fmul 28, 28, 12
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e6fdfff // fmul 31, 31, 15
-	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $96, R3, R13
@@ -7089,7 +7277,25 @@ L57:
 	WORD $0x6e6edfde // fmul 30, 30, 14
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
-	ADD $168, R3, R13
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69df39 // fmul 25, 25, 9
+	WORD $0x6e68df18 // fmul 24, 24, 8
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e6bdf7b // fmul 27, 27, 11
+	WORD $0x6e6adf5a // fmul 26, 26, 10
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e6ddfbd // fmul 29, 29, 13
+	WORD $0x6e6cdf9c // fmul 28, 28, 12
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e6fdfff // fmul 31, 31, 15
+	WORD $0x6e6edfde // fmul 30, 30, 14
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69df39 // fmul 25, 25, 9
 	WORD $0x6e68df18 // fmul 24, 24, 8
@@ -7141,25 +7347,25 @@ L59:
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x6e62dd6b // fmul 11, 11, 2
 	WORD $0x6e62dd4a // fmul 10, 10, 2
-	ADD $24, R3, R13
+	ADD $32, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $32, R3, R13
+	ADD $40, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $40, R3, R13
+	ADD $48, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $48, R3, R13
+	ADD $56, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60d5ad // fadd 13, 13, 0
 	WORD $0x4e60d58c // fadd 12, 12, 0
@@ -7169,13 +7375,13 @@ L59:
 	WORD $0x4ee0d590 // fsub 16, 12, 0
 	WORD $0x4ee0d5f3 // fsub 19, 15, 0
 	WORD $0x4ee0d5d2 // fsub 18, 14, 0
-	ADD $56, R3, R13
+	ADD $64, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
 	WORD $0x4ee0ce6b // fmls 11, 19, 0
 	WORD $0x4ee0ce4a // fmls 10, 18, 0
-	ADD $64, R3, R13
+	ADD $72, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee0ce29 // fmls 9, 17, 0
 	WORD $0x4ee0ce08 // fmls 8, 16, 0
@@ -7185,26 +7391,16 @@ L59:
 	WORD $0x4f74558c // shl 12, 12, 0
 	WORD $0x4f7455ef // shl 15, 15, 0
 	WORD $0x4f7455ce // shl 14, 14, 0
-	ADD $72, R3, R13
+	ADD $80, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $80, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $88, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e69de31 // fmul 17, 17, 9
-	WORD $0x6e68de10 // fmul 16, 16, 8
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6bde73 // fmul 19, 19, 11
-	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $96, R3, R13
@@ -7307,7 +7503,17 @@ L59:
 	WORD $0x6e6ade52 // fmul 18, 18, 10
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
-	ADD $168, R3, R13
+	ADD $176, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e69de31 // fmul 17, 17, 9
+	WORD $0x6e68de10 // fmul 16, 16, 8
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6bde73 // fmul 19, 19, 11
+	WORD $0x6e6ade52 // fmul 18, 18, 10
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $176, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e69de31 // fmul 17, 17, 9
 	WORD $0x6e68de10 // fmul 16, 16, 8
@@ -7332,7 +7538,7 @@ L59:
 L60:
 	RET
 L56:
-	CMP $13, R5
+	CMP $13, R12
 	BGE L61
 	CMP $16, R4
 	BLT L63
@@ -7380,7 +7586,7 @@ L64:
 L65:
 	RET
 L61:
-	CMP $14, R5
+	CMP $14, R12
 	BGE L66
 	CMP $16, R4
 	BLT L68
@@ -7389,7 +7595,7 @@ L67:
 	FLDPQ 32(R1), (F10, F11)
 	FLDPQ 64(R1), (F12, F13)
 	FLDPQ 96(R1), (F14, F15)
-	ADD $416, R3, R13
+	ADD $424, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
@@ -7399,7 +7605,7 @@ L67:
 	WORD $0x4e6cf40c // fmax 12, 0, 12
 	WORD $0x4e6ff40f // fmax 15, 0, 15
 	WORD $0x4e6ef40e // fmax 14, 0, 14
-	ADD $424, R3, R13
+	ADD $432, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
@@ -7409,7 +7615,7 @@ L67:
 	WORD $0x4eecf40c // fmin 12, 0, 12
 	WORD $0x4eeff40f // fmin 15, 0, 15
 	WORD $0x4eeef40e // fmin 14, 0, 14
-	ADD $432, R3, R13
+	ADD $440, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
@@ -7419,7 +7625,7 @@ L67:
 	WORD $0x6e60dd94 // fmul 20, 12, 0
 	WORD $0x6e60ddf7 // fmul 23, 15, 0
 	WORD $0x6e60ddd6 // fmul 22, 14, 0
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e71f411 // fmax 17, 0, 17
 	WORD $0x4e70f410 // fmax 16, 0, 16
@@ -7447,7 +7653,7 @@ L67:
 	WORD $0x4e618a94 // frintn 20, 20, 0
 	WORD $0x4e618af7 // frintn 23, 23, 0
 	WORD $0x4e618ad6 // frintn 22, 22, 0
-	ADD $440, R3, R13
+	ADD $448, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd39 // fmul 25, 9, 0
 	WORD $0x6e60dd18 // fmul 24, 8, 0
@@ -7457,7 +7663,7 @@ L67:
 	WORD $0x6e60dd9c // fmul 28, 12, 0
 	WORD $0x6e60ddff // fmul 31, 15, 0
 	WORD $0x6e60ddde // fmul 30, 14, 0
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e79f419 // fmax 25, 0, 25
 	WORD $0x4e78f418 // fmax 24, 0, 24
@@ -7563,7 +7769,7 @@ L67:
 	WORD $0x6e6cdd94 // fmul 20, 12, 12
 	WORD $0x6e6fddf7 // fmul 23, 15, 15
 	WORD $0x6e6eddd6 // fmul 22, 14, 14
-	ADD $448, R3, R13
+	ADD $456, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60de39 // fmul 25, 17, 0
 	WORD $0x6e60de18 // fmul 24, 16, 0
@@ -7573,32 +7779,14 @@ L67:
 	WORD $0x6e60de9c // fmul 28, 20, 0
 	WORD $0x6e60deff // fmul 31, 23, 0
 	WORD $0x6e60dede // fmul 30, 22, 0
-	ADD $456, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d739 // fadd 25, 25, 0
-	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x4e60d77b // fadd 27, 27, 0
-	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x4e60d7bd // fadd 29, 29, 0
-	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x4e60d7ff // fadd 31, 31, 0
-	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $464, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e71df39 // fmul 25, 25, 17
-	WORD $0x6e70df18 // fmul 24, 24, 16
 	WORD $0x4e60d739 // fadd 25, 25, 0
 	WORD $0x4e60d718 // fadd 24, 24, 0
-	WORD $0x6e73df7b // fmul 27, 27, 19
-	WORD $0x6e72df5a // fmul 26, 26, 18
 	WORD $0x4e60d77b // fadd 27, 27, 0
 	WORD $0x4e60d75a // fadd 26, 26, 0
-	WORD $0x6e75dfbd // fmul 29, 29, 21
-	WORD $0x6e74df9c // fmul 28, 28, 20
 	WORD $0x4e60d7bd // fadd 29, 29, 0
 	WORD $0x4e60d79c // fadd 28, 28, 0
-	WORD $0x6e77dfff // fmul 31, 31, 23
-	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $472, R3, R13
@@ -7889,6 +8077,24 @@ L67:
 	WORD $0x6e76dfde // fmul 30, 30, 22
 	WORD $0x4e60d7ff // fadd 31, 31, 0
 	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $600, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
 	ADD $0, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e71df39 // fmul 25, 25, 17
@@ -7919,7 +8125,7 @@ L67:
 	FLDPQ 32(R0), (F18, F19)
 	FLDPQ 64(R0), (F20, F21)
 	FLDPQ 96(R0), (F22, F23)
-	ADD $600, R3, R13
+	ADD $608, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60ce29 // fmla 9, 17, 0
 	WORD $0x4e60ce08 // fmla 8, 16, 0
@@ -7945,25 +8151,25 @@ L68:
 L69:
 	FLDPQ 0(R1), (F8, F9)
 	FLDPQ 32(R1), (F10, F11)
-	ADD $416, R3, R13
+	ADD $424, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e69f409 // fmax 9, 0, 9
 	WORD $0x4e68f408 // fmax 8, 0, 8
 	WORD $0x4e6bf40b // fmax 11, 0, 11
 	WORD $0x4e6af40a // fmax 10, 0, 10
-	ADD $424, R3, R13
+	ADD $432, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4ee9f409 // fmin 9, 0, 9
 	WORD $0x4ee8f408 // fmin 8, 0, 8
 	WORD $0x4eebf40b // fmin 11, 0, 11
 	WORD $0x4eeaf40a // fmin 10, 0, 10
-	ADD $432, R3, R13
+	ADD $440, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd2d // fmul 13, 9, 0
 	WORD $0x6e60dd0c // fmul 12, 8, 0
 	WORD $0x6e60dd6f // fmul 15, 11, 0
 	WORD $0x6e60dd4e // fmul 14, 10, 0
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e6df40d // fmax 13, 0, 13
 	WORD $0x4e6cf40c // fmax 12, 0, 12
@@ -7979,13 +8185,13 @@ L69:
 	WORD $0x4e61898c // frintn 12, 12, 0
 	WORD $0x4e6189ef // frintn 15, 15, 0
 	WORD $0x4e6189ce // frintn 14, 14, 0
-	ADD $440, R3, R13
+	ADD $448, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60dd31 // fmul 17, 9, 0
 	WORD $0x6e60dd10 // fmul 16, 8, 0
 	WORD $0x6e60dd73 // fmul 19, 11, 0
 	WORD $0x6e60dd52 // fmul 18, 10, 0
-	ADD $320, R3, R13
+	ADD $328, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e71f411 // fmax 17, 0, 17
 	WORD $0x4e70f410 // fmax 16, 0, 16
@@ -8041,26 +8247,16 @@ L69:
 	WORD $0x6e68dd0c // fmul 12, 8, 8
 	WORD $0x6e6bdd6f // fmul 15, 11, 11
 	WORD $0x6e6add4e // fmul 14, 10, 10
-	ADD $448, R3, R13
+	ADD $456, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e60ddb1 // fmul 17, 13, 0
 	WORD $0x6e60dd90 // fmul 16, 12, 0
 	WORD $0x6e60ddf3 // fmul 19, 15, 0
 	WORD $0x6e60ddd2 // fmul 18, 14, 0
-	ADD $456, R3, R13
-	VLD1R (R13), [V0.D2]
-	WORD $0x4e60d631 // fadd 17, 17, 0
-	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x4e60d673 // fadd 19, 19, 0
-	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $464, R3, R13
 	VLD1R (R13), [V0.D2]
-	WORD $0x6e6dde31 // fmul 17, 17, 13
-	WORD $0x6e6cde10 // fmul 16, 16, 12
 	WORD $0x4e60d631 // fadd 17, 17, 0
 	WORD $0x4e60d610 // fadd 16, 16, 0
-	WORD $0x6e6fde73 // fmul 19, 19, 15
-	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $472, R3, R13
@@ -8223,6 +8419,16 @@ L69:
 	WORD $0x6e6ede52 // fmul 18, 18, 14
 	WORD $0x4e60d673 // fadd 19, 19, 0
 	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $600, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
 	ADD $0, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x6e6dde31 // fmul 17, 17, 13
@@ -8239,7 +8445,7 @@ L69:
 	WORD $0x6e72dd4a // fmul 10, 10, 18
 	FLDPQ 0(R0), (F12, F13)
 	FLDPQ 32(R0), (F14, F15)
-	ADD $600, R3, R13
+	ADD $608, R3, R13
 	VLD1R (R13), [V0.D2]
 	WORD $0x4e60cda9 // fmla 9, 13, 0
 	WORD $0x4e60cd88 // fmla 8, 12, 0
@@ -8256,6 +8462,460 @@ L69:
 L70:
 	RET
 L66:
+	CMP $15, R12
+	BGE L71
+	CMP $16, R4
+	BLT L73
+L72:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	WORD $0x4e618931 // frintn 17, 9, 0
+	WORD $0x4e618910 // frintn 16, 8, 0
+	WORD $0x4e618973 // frintn 19, 11, 0
+	WORD $0x4e618952 // frintn 18, 10, 0
+	WORD $0x4e6189b5 // frintn 21, 13, 0
+	WORD $0x4e618994 // frintn 20, 12, 0
+	WORD $0x4e6189f7 // frintn 23, 15, 0
+	WORD $0x4e6189d6 // frintn 22, 14, 0
+	WORD $0x4ef1d529 // fsub 9, 9, 17
+	WORD $0x4ef0d508 // fsub 8, 8, 16
+	WORD $0x4ef3d56b // fsub 11, 11, 19
+	WORD $0x4ef2d54a // fsub 10, 10, 18
+	WORD $0x4ef5d5ad // fsub 13, 13, 21
+	WORD $0x4ef4d58c // fsub 12, 12, 20
+	WORD $0x4ef7d5ef // fsub 15, 15, 23
+	WORD $0x4ef6d5ce // fsub 14, 14, 22
+	WORD $0x6e69dd31 // fmul 17, 9, 9
+	WORD $0x6e68dd10 // fmul 16, 8, 8
+	WORD $0x6e6bdd73 // fmul 19, 11, 11
+	WORD $0x6e6add52 // fmul 18, 10, 10
+	WORD $0x6e6dddb5 // fmul 21, 13, 13
+	WORD $0x6e6cdd94 // fmul 20, 12, 12
+	WORD $0x6e6fddf7 // fmul 23, 15, 15
+	WORD $0x6e6eddd6 // fmul 22, 14, 14
+	ADD $616, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de39 // fmul 25, 17, 0
+	WORD $0x6e60de18 // fmul 24, 16, 0
+	WORD $0x6e60de7b // fmul 27, 19, 0
+	WORD $0x6e60de5a // fmul 26, 18, 0
+	WORD $0x6e60debd // fmul 29, 21, 0
+	WORD $0x6e60de9c // fmul 28, 20, 0
+	WORD $0x6e60deff // fmul 31, 23, 0
+	WORD $0x6e60dede // fmul 30, 22, 0
+	ADD $624, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $632, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $640, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $648, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $656, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $664, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $672, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $680, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $688, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $696, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $704, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	ADD $712, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e71df39 // fmul 25, 25, 17
+	WORD $0x6e70df18 // fmul 24, 24, 16
+	WORD $0x4e60d739 // fadd 25, 25, 0
+	WORD $0x4e60d718 // fadd 24, 24, 0
+	WORD $0x6e73df7b // fmul 27, 27, 19
+	WORD $0x6e72df5a // fmul 26, 26, 18
+	WORD $0x4e60d77b // fadd 27, 27, 0
+	WORD $0x4e60d75a // fadd 26, 26, 0
+	WORD $0x6e75dfbd // fmul 29, 29, 21
+	WORD $0x6e74df9c // fmul 28, 28, 20
+	WORD $0x4e60d7bd // fadd 29, 29, 0
+	WORD $0x4e60d79c // fadd 28, 28, 0
+	WORD $0x6e77dfff // fmul 31, 31, 23
+	WORD $0x6e76dfde // fmul 30, 30, 22
+	WORD $0x4e60d7ff // fadd 31, 31, 0
+	WORD $0x4e60d7de // fadd 30, 30, 0
+	WORD $0x6e79de29 // fmul 9, 17, 25
+	WORD $0x6e78de08 // fmul 8, 16, 24
+	WORD $0x6e7bde6b // fmul 11, 19, 27
+	WORD $0x6e7ade4a // fmul 10, 18, 26
+	WORD $0x6e7ddead // fmul 13, 21, 29
+	WORD $0x6e7cde8c // fmul 12, 20, 28
+	WORD $0x6e7fdeef // fmul 15, 23, 31
+	WORD $0x6e7edece // fmul 14, 22, 30
+	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 64(R0), (F28, F29)
+	FLDPQ 96(R0), (F30, F31)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e79d529 // fadd 9, 9, 25
+	WORD $0x4e78d508 // fadd 8, 8, 24
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e7bd56b // fadd 11, 11, 27
+	WORD $0x4e7ad54a // fadd 10, 10, 26
+	WORD $0x6e62ddad // fmul 13, 13, 2
+	WORD $0x6e62dd8c // fmul 12, 12, 2
+	WORD $0x4e7dd5ad // fadd 13, 13, 29
+	WORD $0x4e7cd58c // fadd 12, 12, 28
+	WORD $0x6e62ddef // fmul 15, 15, 2
+	WORD $0x6e62ddce // fmul 14, 14, 2
+	WORD $0x4e7fd5ef // fadd 15, 15, 31
+	WORD $0x4e7ed5ce // fadd 14, 14, 30
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F12, F13), 64(R0)
+	FSTPQ (F14, F15), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R4
+	CMP $16, R4
+	BGE L72
+L73:
+	CMP $8, R4
+	BLT L75
+L74:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x4e61892d // frintn 13, 9, 0
+	WORD $0x4e61890c // frintn 12, 8, 0
+	WORD $0x4e61896f // frintn 15, 11, 0
+	WORD $0x4e61894e // frintn 14, 10, 0
+	WORD $0x4eedd529 // fsub 9, 9, 13
+	WORD $0x4eecd508 // fsub 8, 8, 12
+	WORD $0x4eefd56b // fsub 11, 11, 15
+	WORD $0x4eeed54a // fsub 10, 10, 14
+	WORD $0x6e69dd2d // fmul 13, 9, 9
+	WORD $0x6e68dd0c // fmul 12, 8, 8
+	WORD $0x6e6bdd6f // fmul 15, 11, 11
+	WORD $0x6e6add4e // fmul 14, 10, 10
+	ADD $616, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddb1 // fmul 17, 13, 0
+	WORD $0x6e60dd90 // fmul 16, 12, 0
+	WORD $0x6e60ddf3 // fmul 19, 15, 0
+	WORD $0x6e60ddd2 // fmul 18, 14, 0
+	ADD $624, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $632, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $640, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $648, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $656, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $664, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $672, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $680, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $688, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $696, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $704, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	ADD $712, R3, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e6dde31 // fmul 17, 17, 13
+	WORD $0x6e6cde10 // fmul 16, 16, 12
+	WORD $0x4e60d631 // fadd 17, 17, 0
+	WORD $0x4e60d610 // fadd 16, 16, 0
+	WORD $0x6e6fde73 // fmul 19, 19, 15
+	WORD $0x6e6ede52 // fmul 18, 18, 14
+	WORD $0x4e60d673 // fadd 19, 19, 0
+	WORD $0x4e60d652 // fadd 18, 18, 0
+	WORD $0x6e71dda9 // fmul 9, 13, 17
+	WORD $0x6e70dd88 // fmul 8, 12, 16
+	WORD $0x6e73ddeb // fmul 11, 15, 19
+	WORD $0x6e72ddca // fmul 10, 14, 18
+	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x6e62dd29 // fmul 9, 9, 2
+	WORD $0x6e62dd08 // fmul 8, 8, 2
+	WORD $0x4e71d529 // fadd 9, 9, 17
+	WORD $0x4e70d508 // fadd 8, 8, 16
+	WORD $0x6e62dd6b // fmul 11, 11, 2
+	WORD $0x6e62dd4a // fmul 10, 10, 2
+	WORD $0x4e73d56b // fadd 11, 11, 19
+	WORD $0x4e72d54a // fadd 10, 10, 18
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-8, R4
+	CMP $8, R4
+	BGE L74
+L75:
+	RET
+L71:
 	RET
 
 TEXT ·peakAsm(SB), 0, $128-8
@@ -8325,77 +8985,91 @@ L2:
 DATA constants<>+0(SB)/8, $0x3ff0000000000000
 DATA constants<>+8(SB)/8, $0x3fd0000000000000
 DATA constants<>+16(SB)/8, $0x6974e718d7d7625a
-DATA constants<>+24(SB)/8, $0xc06cc3fee2ac8322
-DATA constants<>+32(SB)/8, $0x4086300000000000
-DATA constants<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+48(SB)/8, $0x433800000000014c
-DATA constants<>+56(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+64(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+72(SB)/8, $0x6916124613a86d08
-DATA constants<>+80(SB)/8, $0x6951eed8eff8d896
-DATA constants<>+88(SB)/8, $0x698ae64567f544e2
-DATA constants<>+96(SB)/8, $0x69c27e4fb7789f5b
-DATA constants<>+104(SB)/8, $0x69f71de3a556c732
-DATA constants<>+112(SB)/8, $0x6a2a01a01a01a019
-DATA constants<>+120(SB)/8, $0x6a5a01a01a01a019
-DATA constants<>+128(SB)/8, $0x6a86c16c16c16c16
-DATA constants<>+136(SB)/8, $0x6ab1111111111111
-DATA constants<>+144(SB)/8, $0x6ad5555555555555
-DATA constants<>+152(SB)/8, $0x6af5555555555555
-DATA constants<>+160(SB)/8, $0x6b10000000000000
-DATA constants<>+168(SB)/8, $0x6b20000000000000
-DATA constants<>+176(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+184(SB)/8, $0x00095f619980c433
-DATA constants<>+192(SB)/8, $0x00000000000007fe
-DATA constants<>+200(SB)/8, $0x4330000000000000
-DATA constants<>+208(SB)/8, $0x43300000000003ff
-DATA constants<>+216(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+224(SB)/8, $0x4000000000000000
-DATA constants<>+232(SB)/8, $0x3fb8618618618618
-DATA constants<>+240(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+248(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+256(SB)/8, $0x3fc1111111111111
-DATA constants<>+264(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+272(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+280(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+288(SB)/8, $0x3fd2492492492492
-DATA constants<>+296(SB)/8, $0x3fd9999999999999
-DATA constants<>+304(SB)/8, $0x3fe5555555555555
-DATA constants<>+312(SB)/8, $0x3fe0000000000000
-DATA constants<>+320(SB)/8, $0xbff0000000000000
-DATA constants<>+328(SB)/8, $0x3e02877020d52ced
-DATA constants<>+336(SB)/8, $0xbe58a404211f9544
-DATA constants<>+344(SB)/8, $0x3eaaaec32af93357
-DATA constants<>+352(SB)/8, $0xbef6fadb9f155742
-DATA constants<>+360(SB)/8, $0x3f3e8f434d018d61
-DATA constants<>+368(SB)/8, $0xbf7e3074fde8871e
-DATA constants<>+376(SB)/8, $0x3fb50783487ee781
-DATA constants<>+384(SB)/8, $0xbfe32d2cce62bd85
-DATA constants<>+392(SB)/8, $0x400466bc6775aae1
-DATA constants<>+400(SB)/8, $0xc014abbce625be52
-DATA constants<>+408(SB)/8, $0x400921fb54442d18
-DATA constants<>+416(SB)/8, $0xd4b249ad2594c37d
-DATA constants<>+424(SB)/8, $0x54b249ad2594c37d
-DATA constants<>+432(SB)/8, $0x3ff3504f333f9de6
-DATA constants<>+440(SB)/8, $0x3fca827999fcef33
-DATA constants<>+448(SB)/8, $0xbf9a41a41a41a419
-DATA constants<>+456(SB)/8, $0x3f9bacf914c1bacf
-DATA constants<>+464(SB)/8, $0xbf9d41d41d41d41d
-DATA constants<>+472(SB)/8, $0x3f9f07c1f07c1f08
-DATA constants<>+480(SB)/8, $0xbfa0842108421084
-DATA constants<>+488(SB)/8, $0x3fa1a7b9611a7b96
-DATA constants<>+496(SB)/8, $0xbfa2f684bda12f68
-DATA constants<>+504(SB)/8, $0x3fa47ae147ae147a
-DATA constants<>+512(SB)/8, $0xbfa642c8590b2163
-DATA constants<>+520(SB)/8, $0x3fa8618618618618
-DATA constants<>+528(SB)/8, $0xbfaaf286bca1af28
-DATA constants<>+536(SB)/8, $0x3fae1e1e1e1e1e1e
-DATA constants<>+544(SB)/8, $0xbfb1111111111111
-DATA constants<>+552(SB)/8, $0x3fb3b13b13b13b14
-DATA constants<>+560(SB)/8, $0xbfb745d1745d1746
-DATA constants<>+568(SB)/8, $0x3fbc71c71c71c71c
-DATA constants<>+576(SB)/8, $0xbfc2492492492492
-DATA constants<>+584(SB)/8, $0x3fc9999999999999
-DATA constants<>+592(SB)/8, $0xbfd5555555555555
-DATA constants<>+600(SB)/8, $0x3fe921fb54442d18
-GLOBL constants<>(SB), RODATA|NOPTR, $608
+DATA constants<>+24(SB)/8, $0xe974e718d7d7625a
+DATA constants<>+32(SB)/8, $0xc06cc3fee2ac8322
+DATA constants<>+40(SB)/8, $0x4086300000000000
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x433800000000014c
+DATA constants<>+64(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+72(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+80(SB)/8, $0x6916124613a86d08
+DATA constants<>+88(SB)/8, $0x6951eed8eff8d896
+DATA constants<>+96(SB)/8, $0x698ae64567f544e2
+DATA constants<>+104(SB)/8, $0x69c27e4fb7789f5b
+DATA constants<>+112(SB)/8, $0x69f71de3a556c732
+DATA constants<>+120(SB)/8, $0x6a2a01a01a01a019
+DATA constants<>+128(SB)/8, $0x6a5a01a01a01a019
+DATA constants<>+136(SB)/8, $0x6a86c16c16c16c16
+DATA constants<>+144(SB)/8, $0x6ab1111111111111
+DATA constants<>+152(SB)/8, $0x6ad5555555555555
+DATA constants<>+160(SB)/8, $0x6af5555555555555
+DATA constants<>+168(SB)/8, $0x6b10000000000000
+DATA constants<>+176(SB)/8, $0x6b20000000000000
+DATA constants<>+184(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+192(SB)/8, $0x00095f619980c433
+DATA constants<>+200(SB)/8, $0x00000000000007fe
+DATA constants<>+208(SB)/8, $0x4330000000000000
+DATA constants<>+216(SB)/8, $0x43300000000003ff
+DATA constants<>+224(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+232(SB)/8, $0x4000000000000000
+DATA constants<>+240(SB)/8, $0x3fb8618618618618
+DATA constants<>+248(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+256(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+264(SB)/8, $0x3fc1111111111111
+DATA constants<>+272(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+280(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+288(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+296(SB)/8, $0x3fd2492492492492
+DATA constants<>+304(SB)/8, $0x3fd9999999999999
+DATA constants<>+312(SB)/8, $0x3fe5555555555555
+DATA constants<>+320(SB)/8, $0x3fe0000000000000
+DATA constants<>+328(SB)/8, $0xbff0000000000000
+DATA constants<>+336(SB)/8, $0x3e02877020d52ced
+DATA constants<>+344(SB)/8, $0xbe58a404211f9544
+DATA constants<>+352(SB)/8, $0x3eaaaec32af93357
+DATA constants<>+360(SB)/8, $0xbef6fadb9f155742
+DATA constants<>+368(SB)/8, $0x3f3e8f434d018d61
+DATA constants<>+376(SB)/8, $0xbf7e3074fde8871e
+DATA constants<>+384(SB)/8, $0x3fb50783487ee781
+DATA constants<>+392(SB)/8, $0xbfe32d2cce62bd85
+DATA constants<>+400(SB)/8, $0x400466bc6775aae1
+DATA constants<>+408(SB)/8, $0xc014abbce625be52
+DATA constants<>+416(SB)/8, $0x400921fb54442d18
+DATA constants<>+424(SB)/8, $0xd4b249ad2594c37d
+DATA constants<>+432(SB)/8, $0x54b249ad2594c37d
+DATA constants<>+440(SB)/8, $0x3ff3504f333f9de6
+DATA constants<>+448(SB)/8, $0x3fca827999fcef33
+DATA constants<>+456(SB)/8, $0xbf9a41a41a41a419
+DATA constants<>+464(SB)/8, $0x3f9bacf914c1bacf
+DATA constants<>+472(SB)/8, $0xbf9d41d41d41d41d
+DATA constants<>+480(SB)/8, $0x3f9f07c1f07c1f08
+DATA constants<>+488(SB)/8, $0xbfa0842108421084
+DATA constants<>+496(SB)/8, $0x3fa1a7b9611a7b96
+DATA constants<>+504(SB)/8, $0xbfa2f684bda12f68
+DATA constants<>+512(SB)/8, $0x3fa47ae147ae147a
+DATA constants<>+520(SB)/8, $0xbfa642c8590b2163
+DATA constants<>+528(SB)/8, $0x3fa8618618618618
+DATA constants<>+536(SB)/8, $0xbfaaf286bca1af28
+DATA constants<>+544(SB)/8, $0x3fae1e1e1e1e1e1e
+DATA constants<>+552(SB)/8, $0xbfb1111111111111
+DATA constants<>+560(SB)/8, $0x3fb3b13b13b13b14
+DATA constants<>+568(SB)/8, $0xbfb745d1745d1746
+DATA constants<>+576(SB)/8, $0x3fbc71c71c71c71c
+DATA constants<>+584(SB)/8, $0xbfc2492492492492
+DATA constants<>+592(SB)/8, $0x3fc9999999999999
+DATA constants<>+600(SB)/8, $0xbfd5555555555555
+DATA constants<>+608(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+616(SB)/8, $0x3ea789d662bb547a
+DATA constants<>+624(SB)/8, $0xbee838d8f43217f8
+DATA constants<>+632(SB)/8, $0x3f252ae4120fde20
+DATA constants<>+640(SB)/8, $0xbf5ef6e308d6d1bb
+DATA constants<>+648(SB)/8, $0x3f92a0c591af8310
+DATA constants<>+656(SB)/8, $0xbfc20c62c2f2d7f1
+DATA constants<>+664(SB)/8, $0x3feb6e24f44b128a
+DATA constants<>+672(SB)/8, $0xc00f9d38a3763cbd
+DATA constants<>+680(SB)/8, $0x402a6d1f2a204a87
+DATA constants<>+688(SB)/8, $0xc03e1f506891bab7
+DATA constants<>+696(SB)/8, $0x40455d3c7e3cbff8
+DATA constants<>+704(SB)/8, $0xc0403c1f081b5ac3
+DATA constants<>+712(SB)/8, $0x4023bd3cc9be45de
+GLOBL constants<>(SB), RODATA|NOPTR, $720

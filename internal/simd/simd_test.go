@@ -87,6 +87,13 @@ func TestFunctionsMatchPackageMath(t *testing.T) {
 			for i := range x {
 				near(t, "Atan", got[i], math.Atan(scale*x[i]), 5e-16*math.Abs(got[i]))
 			}
+			Clear(got)
+			turns := random(len(x))
+			Affine(turns, x, scale, 0)
+			AddSineSquared(got, turns, 3)
+			for i, turn := range turns {
+				near(t, "AddSineSquared", got[i], 3*math.Pow(math.Sin(math.Pi*math.Remainder(turn, 1)), 2), 1.5e-15*got[i])
+			}
 			SinPi(got, x, scale)
 			for i := range x {
 				near(t, "SinPi", got[i], math.Sin(math.Pi*math.Remainder(scale*x[i], 2)), 1e-15*min(1, 4*math.Abs(scale*x[i])))
@@ -270,16 +277,19 @@ func TestSumsOverPairs(t *testing.T) {
 				s, w, distances, products, moments := random(d), random(rows*Width), random(rows*Width), random(rows*Width), random(d*Width)
 				Distances(distances, p, s)
 				Products(products, p, s)
+				differences := random(rows * Width)
+				Differences(differences, p, s)
 				Moments(moments, w, p, q, s)
 				for at := range w {
 					for c := range d {
 						x, y := p.X[at/Width*p.Stride+c], p.Y[c*Width+at%Width]
 						distances[at] -= (x - y) * s[c] * (x - y) * s[c]
+						differences[at] -= (x - y) * s[c]
 						products[at] -= (x - s[c]) * y
 						moments[c*Width+at%Width] -= w[at] * (x - y) * s[c] * (q.X[c] - q.Y[c*Width+at%Width]) * s[c]
 					}
 				}
-				for _, left := range slices.Concat(distances, products, moments) {
+				for _, left := range slices.Concat(distances, differences, products, moments) {
 					near(t, "residual", left, 0, 1e-10)
 				}
 			}

@@ -97,7 +97,7 @@ var formulas = []func(lanes){
 	func(l lanes) { l.do(xor, l.g0, l.g0, l.g0) },
 	func(l lanes) { l.do(sqrt, l.g0, l.g0, l.g0); l.store(l.g0, bAt); exp(l) },
 	func(l lanes) { l.do(larger, l.g0, l.c0, l.g0) },
-	atan,
+	atan, addSineSquared,
 }
 
 // exp is 2ⁿ·eʳ with |r| ≤ ln2/2. The power of two is built with a bias of 332
@@ -161,6 +161,19 @@ func sinPi(l lanes) {
 	l.do(mul, g0, g0, g2)
 }
 
+// addSineSquared takes the nearest whole number from its argument, and sums the series of
+// (1 - cos 2πx)/2, which has no constant term to lose a small x.
+func addSineSquared(l lanes) {
+	g0, g1, g2 := l.g0, l.g1, l.g2
+	l.do(round, g1, g0, g0)
+	l.do(sub, g0, g0, g1)
+	l.do(mul, g1, g0, g0)
+	l.polynomial(g2, g1, series(13, math.Pi*math.Pi, func(i float64) float64 { return -4 * math.Pi * math.Pi / ((2*i + 1) * (2*i + 2)) }))
+	l.do(mul, g0, g1, g2)
+	l.load(g2, dstAt)
+	l.do(horner, g0, l.c0, g2)
+}
+
 // atan turns the point (1, x) by the multiple of π/4 that brings it nearest the
 // axis, and sums the series of what is left, which is at most tan(π/8).
 func atan(l lanes) {
@@ -197,31 +210,28 @@ func atan(l lanes) {
 
 // apply takes the largest groups that the registers hold, and then a column at a time.
 func apply(a *asm) {
-	const count, which reg = 4, 5
+	const count reg = 4
 	a.get(dstAt, "dst_base")
 	a.get(aAt, "a_base")
 	a.get(bAt, "b_base")
 	a.word(tableAt, "$constants<>(SB)")
 	a.get(count, "dst_len")
-	a.get(which, "f")
 	for i, name := range []string{"c0", "c1", "c2"} {
 		a.splatArg(firstArgument+vec(i), a.arg(name))
 	}
 	for i, formula := range formulas {
-		next := a.label()
-		a.jumpAtLeast(which, i+1, next)
-		for _, size := range []int{int(a.vectors) / 4, a.parts()} {
-			l := newLanes(a, size)
-			a.loop(count, size*a.lanes, func() {
-				l.load(l.g0, aAt)
-				formula(l)
-				l.store(l.g0, dstAt)
-				for _, r := range []reg{dstAt, aAt, bAt} {
-					a.advance(r, size*a.bytes())
-				}
-			})
-		}
-		a.ret()
-		a.place(next)
+		a.when("f", i, func() {
+			for _, size := range []int{int(a.vectors) / 4, a.parts()} {
+				l := newLanes(a, size)
+				a.loop(count, size*a.lanes, func() {
+					l.load(l.g0, aAt)
+					formula(l)
+					l.store(l.g0, dstAt)
+					for _, r := range []reg{dstAt, aAt, bAt} {
+						a.advance(r, size*a.bytes())
+					}
+				})
+			}
+		})
 	}
 }

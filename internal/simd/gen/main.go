@@ -117,6 +117,19 @@ func (a *asm) loop(count reg, step int, body func()) {
 	a.place(end)
 }
 
+// when runs body and returns, if an argument is at most value. Ascending values make a switch.
+func (a *asm) when(arg string, value int, body func()) {
+	const which reg = 12
+	next := a.label()
+	if value == 0 {
+		a.get(which, arg)
+	}
+	a.jumpAtLeast(which, value+1, next)
+	body()
+	a.ret()
+	a.place(next)
+}
+
 // constant returns the offset of bits in the file's table of constants.
 func (a *asm) constant(bits uint64) int {
 	if !slices.Contains(a.constants, bits) {
@@ -147,8 +160,7 @@ var routines = []routine{
 	{"rotate", "dst []float64, src []float64, v *Lanes, turns []float64", rotate, wide},
 	{"transpose", "dst []float64, dstStride int, src []float64, srcStride int, rows int, cols int", transpose, wide},
 	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel, wide},
-	{"distances", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, true) }, wide},
-	{"products", "dst []float64, x []float64, stride int, y []float64, s []float64", func(a *asm) { pairs(a, false) }, wide},
+	{"pairs", "kind term, dst []float64, x []float64, stride int, y []float64, s []float64", pairs, wide},
 	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments, wide},
 	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse, narrow},
 	{"apply", "f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64", apply, wide},

@@ -2,12 +2,27 @@ package main
 
 import "math"
 
-// pairs sums, over the columns, squared differences or centred products of
-// four points at a time with eight others.
-func pairs(a *asm, distances bool) {
+// A term is what each column adds to a pair's sum, in the order of simd's constants.
+type term int
+
+const (
+	distances term = iota
+	differences
+	products
+)
+
+func pairs(a *asm) {
+	for kind := range products + 1 {
+		a.when("kind", int(kind), func() { sumPairs(a, kind) })
+	}
+}
+
+// sumPairs sets four points at a time against eight others.
+func sumPairs(a *asm, kind term) {
 	const (
 		dst, x, stride, rows, y, s, count, table reg = 4, 5, 6, 7, 8, 9, 10, 11
-		scale, limit, value                      vec = 10, 11, 12
+		others, scale, most, value, gap, least   vec = 8, 10, 11, 12, 13, 15
+		farthest                                     = 1e200
 	)
 	parts := vec(a.parts())
 	a.get(dst, "dst_base")
@@ -15,7 +30,21 @@ func pairs(a *asm, distances bool) {
 	a.getBytes(stride, "stride")
 	a.get(rows, "dst_len")
 	a.word(table, "$constants<>(SB)")
-	a.splat(limit, table, a.constant(math.Float64bits(1e200)))
+	a.splat(most, table, a.constant(math.Float64bits(farthest)))
+	a.splat(least, table, a.constant(math.Float64bits(-farthest)))
+	addTerm := func(sum, h vec) {
+		switch kind {
+		case distances:
+			a.do(sub, gap+h, value, others+h)
+			a.do(mul, gap+h, gap+h, scale)
+			a.do(addMul, sum, gap+h, gap+h)
+		case differences:
+			a.do(sub, gap+h, value, others+h)
+			a.do(addMul, sum, gap+h, scale)
+		case products:
+			a.do(addMul, sum, value, others+h)
+		}
+	}
 	for _, points := range []int{4, 1} {
 		a.loop(rows, 8*points, func() {
 			for i := range points {
@@ -30,31 +59,28 @@ func pairs(a *asm, distances bool) {
 			a.get(count, "y_len")
 			a.loop(count, 8, func() {
 				for h := range parts {
-					a.load(8+h, y, int(h)*a.bytes())
+					a.load(others+h, y, int(h)*a.bytes())
 				}
 				a.splat(scale, s, 0)
 				for i := range points {
 					a.splat(value, reg(i), 0)
 					a.advance(reg(i), 8)
-					if !distances {
+					if kind == products {
 						a.do(sub, value, value, scale)
 					}
 					for h := range parts {
-						if distances {
-							a.do(sub, 13+h, value, 8+h)
-							a.do(mul, 13+h, 13+h, scale)
-							a.do(addMul, vec(i)*parts+h, 13+h, 13+h)
-						} else {
-							a.do(addMul, vec(i)*parts+h, value, 8+h)
-						}
+						addTerm(vec(i)*parts+h, h)
 					}
 				}
 				a.advance(y, column)
 				a.advance(s, 8)
 			})
 			for v := range vec(points) * parts {
-				if distances {
-					a.do(lesser, v, limit, v)
+				if kind != products {
+					a.do(lesser, v, most, v)
+				}
+				if kind == differences {
+					a.do(larger, v, least, v)
 				}
 				a.store(v, dst, int(v)*a.bytes())
 			}
