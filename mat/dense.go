@@ -17,6 +17,7 @@ package mat
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -100,7 +101,12 @@ func (m *Dense) view(i, j, rows, cols int) Dense {
 }
 
 // Clone returns a copy of m with no gaps between its rows.
-func (m *Dense) Clone() *Dense { return Copy(nil, m) }
+func (m *Dense) Clone() *Dense {
+	if m.stride == m.cols && len(m.data) > 0 { // then the memory need not be cleared first
+		return &Dense{m.rows, m.cols, m.cols, slices.Clip(slices.Clone(m.data))}
+	}
+	return Copy(nil, m)
+}
 
 // String prints m with a line for each row.
 func (m *Dense) String() string {

@@ -24,8 +24,10 @@ func series() {
 		{"Matérn 3/2", "1.3*matern32(2)", 10_000, 0},
 		{"Matérn 3/2", "1.3*matern32(2)", 1_000_000, 2},
 		{"Matérn 3/2", "1.3*matern32(2)", 1_234_567, 2},
-		{"Matérn 1/2", "1.3*matern12(2)", 1_000_000, 0},
-		{"Two Matérn 1/2", "1.3*matern12(2) + 0.4*matern12(30)", 1_000_000, 0},
+		{"Matérn 1/2", "1.3*matern12(2)", 1_000_000, 2},
+		{"Two Matérn 1/2", "1.3*matern12(2) + 0.4*matern12(30)", 1_000_000, 2},
+		{"Damped cosine", "1.3*matern12(20)*cosine(period=6)", 1_000_000, 2},
+		{"That and Matérn 3/2", "1.3*matern12(20)*cosine(period=6) + 0.4*matern32(2)", 1_000_000, 2},
 	} {
 		name := fmt.Sprintf("%s n=%d", c.name, c.n)
 		if !wanted(name) {

@@ -1,4 +1,4 @@
-"""The log likelihood of a sorted series in celerite2, for a sum of scaled Matérn 1/2 and 3/2 terms."""
+"""The log likelihood of a sorted series in celerite2, for a sum of Matérn terms and damped cosines."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,12 @@ def in_celerite2(job: Job) -> Iterator[Way]:
 
     x, y = job.arrays["x"].ravel(), job.arrays["y"].ravel()
     parts = []
-    for variance, order, length in re.findall(r"([\d.]+)\*matern(\d+)\(([\d.]+)\)", job.text["kernel"]):
-        if order == "12":
+    term = r"([\d.]+)\*matern(\d+)\(([\d.]+)\)(?:\*cosine\(period=([\d.]+)\))?"
+    for variance, order, length, period in re.findall(term, job.text["kernel"]):
+        if period:
+            rate, frequency = 1 / float(length), 2 * np.pi / float(period)
+            parts.append(terms.ComplexTerm(a=float(variance), b=0.0, c=rate, d=frequency))
+        elif order == "12":
             parts.append(terms.RealTerm(a=float(variance), c=1 / float(length)))
         else:  # Its Matérn 3/2 is a limit as eps falls. The default, 0.01, is too coarse to agree.
             parts.append(terms.Matern32Term(sigma=float(variance) ** 0.5, rho=float(length), eps=1e-5))

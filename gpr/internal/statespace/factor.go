@@ -68,31 +68,41 @@ const shortGap = 1. / 16
 // of P∞ that make up Q. Share k, for the cells with a+b = k, is the incomplete
 // gamma function exp(-x)·Σ x^j/j! over j > k, at x = 2s. For a short gap that is
 // summed as it stands, since P∞ - A·P∞·Aᵀ would be all rounding error.
-func (w *segment) decay(rate float64) {
+func (w *segment) decay(f factor) {
 	scaled, decays, shares := w.scaled[:w.rows], w.decays[:w.rows], w.shares[:w.rows]
 	for i, gap := range w.gaps[:w.rows] {
-		scaled[i] = gap * rate
+		scaled[i] = gap * f.rate
 		if scaled[i] > forgotten {
 			scaled[i] = forgotten
 		}
 	}
 	simd.Exp(decays, scaled, -1)
+	if f.order == 1 { // its only share is 2·exp(-s)·sinh(s)
+		for i, s := range scaled {
+			decay, square := decays[i], s*s
+			series := decay * s * (2 + square*(1./3+square*(1./60+square*(1./2520))))
+			shares[i][0] = ifShort(2*s, series, 1-decay*decay)
+		}
+		return
+	}
 	for i, s := range scaled {
 		x, t0 := 2*s, decays[i]*decays[i]
 		t1, square := t0*x, x*x
 		t2, t3, t4 := t0*square*(1./2), t1*square*(1./6), t0*square*square*(1./24)
-		tails := [2]float64{ // both, since uneven gaps would defeat a branch
-			1 - t0 - t1 - t2 - t3 - t4,
-			t4 * x * (1./5 + x*(1./30) + square*(1./210+x*(1./1680)+square*(1./15120+x*(1./151200)+square*(1./1663200)))),
-		}
-		short := 0
-		if x < shortGap {
-			short = 1
-		}
-		tail := tails[short]
+		series := t4 * x * (1./5 + x*(1./30) + square*(1./210+x*(1./1680)+square*(1./15120+x*(1./151200)+square*(1./1663200))))
+		tail := ifShort(x, series, 1-t0-t1-t2-t3-t4)
 		share := &shares[i]
 		share[4], share[3], share[2], share[1], share[0] = tail, tail+t4, tail+t4+t3, tail+t4+t3+t2, tail+t4+t3+t2+t1
 	}
+}
+
+// ifShort chooses by the size of x, with no branch for uneven gaps to defeat.
+func ifShort(x, short, long float64) float64 {
+	bits, other := math.Float64bits(long), math.Float64bits(short)
+	if x < shortGap {
+		bits = other
+	}
+	return math.Float64frombits(bits)
 }
 
 // cell returns one cell of A or Q for all of w's rows, and some spare ones.
@@ -101,12 +111,12 @@ func (w *segment) cell(cells []float64, e int) []float64 {
 }
 
 // wholeSteps rounds up to a length that package simd takes at full speed.
-func wholeSteps(rows int) int { return (rows + 15) &^ 15 }
+func wholeSteps(rows int) int { return simd.Panels(rows) * simd.Width }
 
 // transitions sets A and Q for all of w's rows. Each further factor of a block,
 // with its A', P∞' and Q', turns A into A⊗A', and Q into Q⊗P∞' + (P∞ - Q)⊗Q'.
 func (w *segment) transitions() {
-	rate := math.NaN() // that decay was last given
+	var last factor // that decay was given
 	entry, added := w.cell(w.spare, 0), w.cell(w.spare, 1)
 	for k := range w.blocks {
 		b := &w.blocks[k]
@@ -115,9 +125,9 @@ func (w *segment) transitions() {
 		}
 		done := 1 // cells so far; their P∞ is the start of the block's
 		for n, f := range b.factors {
-			if f.order > 0 && f.rate != rate { // the harmonics of a season share one
-				rate = f.rate
-				w.decay(rate)
+			if f.order > 0 && (f.rate != last.rate || f.order != last.order) { // the harmonics of a season share one
+				last = f
+				w.decay(f)
 			}
 			for outer := len(f.stationary) - 1; outer >= 0; outer-- {
 				if n == 0 {
@@ -150,8 +160,9 @@ func (w *segment) setCell(a, q []float64, f factor, e int, variance float64) {
 		powers[2+col-row] = 1
 		simd.MulQuadratic(a, w.decays, w.scaled, powers[2], powers[3], powers[4]/2)
 		prior, share := variance*f.stationary[e], 2*f.order-2-row-col
-		for i := range q[:w.rows] {
-			q[i] = prior * w.shares[i][share]
+		shares := w.shares[:w.rows]
+		for i := range q[:len(shares)] {
+			q[i] = prior * shares[i][share]
 		}
 		return
 	}

@@ -23,7 +23,11 @@ func (p *process) padded() (stationary symmetric, share [5]int) {
 }
 
 func (w *segment) forwardSingle() {
-	w.decay(w.blocks[0].factors[0].rate)
+	w.decay(w.blocks[0].factors[0])
+	if w.blocks[0].size == 1 {
+		w.forwardOne()
+		return
+	}
 	prior, share := w.padded()
 	row0, row1, row2 := w.row(w.state, 0), w.row(w.state, 1), w.row(w.state, 2)
 	p00, p01, p02, p11, p12, p22 := row0[0], row0[1], row0[2], row1[1], row1[2], row2[2]
@@ -56,6 +60,26 @@ func (w *segment) forwardSingle() {
 		p00, p01, p02, p11, p12, p22 = u0*keep, u1*keep, u2*keep, p11-k1*u1, p12-k1*u2, p22-k2*u2
 	}
 	row0[0], row0[1], row0[2], row1[1], row1[2], row2[2] = p00, p01, p02, p11, p12, p22
+}
+
+// forwardOne is forwardSingle for Matérn 1/2, whose other two states stay 0.
+func (w *segment) forwardOne() {
+	prior, p, means := w.blocks[0].stationary[0], w.state[0], w.state[3:w.width]
+	for i, decay := range w.decays[:w.rows] {
+		u, noise := decay*decay*p+prior*w.shares[i][0], w.noise[i]
+		inverse := 1 / (u + noise)
+		w.cross[3*i], w.variances[i], w.inverses[i] = u, u, inverse
+		for t, values := range w.values {
+			m := decay * means[t]
+			values[i] -= m
+			means[t] = m + u*inverse*values[i]
+			if w.grad != nil {
+				w.saved[6*i] = m
+			}
+		}
+		p = u * (noise * inverse)
+	}
+	w.state[0] = p
 }
 
 func (w *segment) backwardSingle() {
