@@ -327,3 +327,48 @@ func TestAConstantColumnLeavesASeriesToTheStateSpaceSolver(t *testing.T) {
 	samePrediction(t, "away from them", at(got, 7.5, 0.4, 0), at(want, 7.5, 0.4, 0), 1e-8)
 	sameNumbers(t, "gradient", must(got.LogLikelihoodGradient()), must(want.LogLikelihoodGradient()), 1e-7)
 }
+
+// With more points than draws, a series is sampled with no covariance.
+func TestStateSpaceSamplesHaveTheDenseCovariance(t *testing.T) {
+	const points, each, calls = 80, 18, 150
+	times, y := seriesData(40)
+	slices.Reverse(times)
+	at := tabulate(points, func(i float64) float64 { return math.Mod(0.37*i, 7) - 1 })
+	at[1], at[2], at[3] = times[5], at[0], at[0]+1e-9
+	for _, text := range []string{"2*matern12(0.7)", "2*matern52(0.7)", "matern32(2) + 0.5*matern12(9)*cosine(period=2) + 0.3"} {
+		noises := gpr.WithPointNoise(tabulate(len(y), func(i float64) float64 { return 0.1 * math.Mod(i, 3) }))
+		build := func(solver gpr.Option) *gpr.Model {
+			return must(gpr.New(column(times...), y, parse(text), 0.02, solver, noises, gpr.WithMean(gpr.LinearMean())))
+		}
+		series, dense := build(byStateSpace), build(byDense)
+		means, want := must(dense.Mean(nil, column(at...))), must(dense.Covariance(column(at...)))
+		got, source := mat.New(points, points), rand.NewPCG(1, 2)
+		for range calls {
+			draws := must(series.Sample(source, column(at...), each))
+			for d := range each {
+				draw := draws.Row(d)
+				near(t, "a draw at two close points", draw[3], draw[0], 1e-3)
+				for i := range points * points {
+					got.Row(i / points)[i%points] += (draw[i/points] - means[i/points]) * (draw[i%points] - means[i%points]) / (each * calls)
+				}
+			}
+		}
+		for i := range points {
+			for j := range points {
+				standardError := math.Sqrt((want.At(i, i)*want.At(j, j) + want.At(i, j)*want.At(i, j)) / (each * calls))
+				near(t, text, got.At(i, j), want.At(i, j), 4.5*standardError)
+			}
+		}
+	}
+}
+
+func TestALongSeriesIsSampledAtMorePointsThanACovarianceHolds(t *testing.T) {
+	times, y := seriesData(2000)
+	m := must(gpr.New(column(times...), y, parse("matern52(2)"), 0.01, gpr.WithMemoryLimit(8<<20)))
+	at := column(tabulate(10_000, func(i float64) float64 { return i / 50 })...)
+	draw, squares := must(m.Sample(rand.NewPCG(1, 2), at, 1)).Row(0), 0.0
+	for i, p := range must(m.Predict(at)) {
+		squares += (draw[i] - p.Mean) * (draw[i] - p.Mean) / p.Variance / 10_000
+	}
+	near(t, "mean square of the standardised draw", squares, 1, 0.3)
+}

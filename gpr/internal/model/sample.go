@@ -27,8 +27,8 @@ func (f *Function) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Den
 		return nil, err
 	}
 	rows, _ := x.Dims()
-	_, inSequence := f.process.(solve.Sampler)
-	inSequence = inSequence && rows > jointPoints
+	sampler, inSequence := f.process.(solve.Sampler)
+	inSequence = inSequence && sampler.Repays(f.query(x), count)
 	if err := checkSample(f.limits, source, rows, count, inSequence); err != nil {
 		return nil, err
 	}
@@ -51,9 +51,6 @@ func (f *Function) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Den
 	return draws, nil
 }
 
-// jointPoints have a covariance that costs a solve.Sampler little more than their draws.
-const jointPoints = 1024
-
 // drawJointly returns the latent prediction at each row of x, and draws of the deviation from it.
 func (f *Function) drawJointly(rng *rand.Rand, x *mat.Dense, count int) ([]likelihood.Latent, *mat.Dense, error) {
 	z, c, err := f.joint(x)
@@ -68,8 +65,8 @@ func (f *Function) drawJointly(rng *rand.Rand, x *mat.Dense, count int) ([]likel
 func (f *Function) drawInSequence(rng *rand.Rand, x *mat.Dense, count int) ([]likelihood.Latent, *mat.Dense, error) {
 	rows, _ := x.Dims()
 	q := f.query(x)
-	draws := normals(rng, rows, count)
-	if err := f.process.(solve.Sampler).Color(context.Background(), q, draws); err != nil {
+	draws := mat.New(rows, count)
+	if err := f.process.(solve.Sampler).Draw(context.Background(), q, rng, draws); err != nil {
 		return nil, nil, err
 	}
 	z, errorsOfTrend := make([]likelihood.Latent, rows), normals(rng, f.trend.Size(), count)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/krige-go/krige/chol"
@@ -26,8 +27,21 @@ type step struct {
 	g      *mat.Dense // as from lastRows, for their posterior covariance
 }
 
-// Color is that of a solve.Sampler.
-func (r *predictor) Color(ctx context.Context, q solve.Query, draws *mat.Dense) error {
+func (r *predictor) Repays(q solve.Query, _ int) bool {
+	points, _ := q.X.Dims()
+	return points > solve.JointPoints
+}
+
+func (r *predictor) Draw(ctx context.Context, q solve.Query, rng *rand.Rand, draws *mat.Dense) error {
+	normals, _ := draws.Data()
+	for i := range normals {
+		normals[i] = rng.NormFloat64()
+	}
+	return r.color(ctx, q, draws)
+}
+
+// color turns each column of standard normal numbers into a draw.
+func (r *predictor) color(ctx context.Context, q solve.Query, draws *mat.Dense) error {
 	points := r.metric.PlaceAll(q.X)
 	blocks, err := nearest.Blocks(ctx, points, r.sizes.ordered.block, r.sizes.ordered.count, r.problem.Workers)
 	if err != nil {
@@ -134,7 +148,7 @@ func (r *predictor) covariance(ctx context.Context, q solve.Query) error {
 	for i := range n {
 		root.Set(i, i, 1)
 	}
-	if err := r.Color(ctx, q, root); err != nil {
+	if err := r.color(ctx, q, root); err != nil {
 		return err
 	}
 	for i, row := range data.RowsOf(root) {

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/mat"
@@ -80,10 +81,15 @@ func Invert(ctx context.Context, p Posterior) (weights [][]float64, precision []
 
 // A Sampler is a Posterior that can draw at many points without their covariance.
 type Sampler interface {
-	// Color turns each column of standard normal numbers, which has a row for each of
-	// q's points, into a draw of the process less its mean.
-	Color(ctx context.Context, q Query, draws *mat.Dense) error
+	// Repays reports whether that is possible, and the quicker way to so many draws.
+	Repays(q Query, count int) bool
+	// Draw sets each column of draws, which has a row for each of q's points, to a draw of
+	// the process less its mean.
+	Draw(ctx context.Context, q Query, rng *rand.Rand, draws *mat.Dense) error
 }
+
+// JointPoints is the most whose covariance is quick to factorise.
+const JointPoints = 1024
 
 // A Stateful is a Posterior that made choices which a file must hold.
 type Stateful interface {

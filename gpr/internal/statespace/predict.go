@@ -19,11 +19,11 @@ type index struct {
 	segments         sync.Pool
 }
 
-// newIndex makes the segments as short as is worth the memory.
-func (s *posterior) newIndex() *index {
+// newIndex makes the segments as short as is worth the memory, but as long as some spacing.
+func (s *posterior) newIndex(spacing int) *index {
 	x := &index{rows: shortestRows}
 	bytes := 16 * float64(s.Rows()) * float64(s.states*s.widthFor(len(s.Targets)))
-	for x.rows < segmentRows && bytes/float64(x.rows) > indexShare*s.Bytes() {
+	for x.rows < segmentRows && (x.rows < spacing || bytes/float64(x.rows) > indexShare*s.Bytes()) {
 		x.rows *= 2
 	}
 	x.segments.New = func() any { return newSegment(s.process, x.rows, len(s.Targets)+1, nil) }

@@ -20,6 +20,7 @@ type process struct {
 	held   []held // the rest of them
 	params int
 	states int
+	single bool // one Matérn term, which has unrolled loops on three states
 
 	// Of all blocks, which lie along the diagonal.
 	cells []cell
@@ -74,7 +75,8 @@ func newProcess(problem *solve.Problem) (*process, error) {
 		p.place(&p.blocks[i])
 	}
 	p.column = max(p.column, 0)
-	if p.single() {
+	p.single = len(p.blocks) == 1 && len(p.blocks[0].factors) == 1 && p.blocks[0].factors[0].order > 0
+	if p.single {
 		p.states = 3 // padded
 	}
 	return p, nil
@@ -93,7 +95,7 @@ func (p *process) place(b *block) {
 // widthFor returns the length of a row of the state: the states, then the targets,
 // and then the padding that sparse products need.
 func (p *process) widthFor(targets int) int {
-	if p.single() {
+	if p.single {
 		return p.states + targets
 	}
 	return (p.states + targets + 3) &^ 3
@@ -110,9 +112,13 @@ func (b *block) moves(c cell) bool {
 	return true
 }
 
-// single reports whether the process is one Matérn term, which has unrolled loops.
-func (p *process) single() bool {
-	return len(p.blocks) == 1 && len(p.blocks[0].factors) == 1 && p.blocks[0].factors[0].order > 0
+// unpadded returns p without the unrolled loops of a single term.
+func (p process) unpadded() *process {
+	if p.single {
+		p.single = false
+		p.states = p.blocks[0].size
+	}
+	return &p
 }
 
 // addPowers adds to grad what follows from the slope in the log of b's variance.

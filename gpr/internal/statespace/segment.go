@@ -62,7 +62,7 @@ func newSegment(p *process, rows, targets int, grad []float64) *segment {
 	if grad != nil {
 		allocate(rows*size, &w.saved)
 	}
-	if !p.single() {
+	if !p.single {
 		w.stride = rows + simd.Width                    // so that the cells fall in different sets of the cache
 		allocate(w.stride*(len(p.cells)+1), &w.a, &w.q) // the last cell stays 0
 		allocate(w.stride*2, &w.spare)
@@ -107,7 +107,7 @@ func (w *segment) row(matrix []float64, i int) []float64 { return matrix[i*w.wid
 
 // forward takes the state from before the first row to after the last.
 func (w *segment) forward() {
-	if w.single() {
+	if w.single {
 		w.forwardSingle()
 		return
 	}
@@ -154,7 +154,7 @@ func (w *segment) forwardMany() {
 // the gain K = u/pivot, a row turns N into (I - h·Kᵀ)·N·(I - K·hᵀ) + h·hᵀ/pivot.
 // The two products are taken in turn, since their expansion cancels.
 func (w *segment) backward() {
-	if w.single() {
+	if w.single {
 		w.backwardSingle()
 		return
 	}

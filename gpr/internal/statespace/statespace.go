@@ -68,7 +68,7 @@ func Cost(p *solve.Problem) (nanoseconds float64, suits bool) {
 		return math.Inf(1), errors.Is(err, errTooManyStates)
 	case s.footprint(p).Bytes > p.Bytes():
 		return math.Inf(1), true
-	case s.single():
+	case s.single:
 		return singleCost, true
 	}
 	return float64(generalCost + cellCost*len(s.cells) + s.states*s.states), true
@@ -93,6 +93,8 @@ type run struct {
 	Solver
 	times []float64
 	order []int
+	// spacing is 0, or about how many rows there are for each point that will be predicted.
+	spacing int
 }
 
 func (*run) End() (solve.Solver, bool) { return Solver{}, false }
@@ -119,7 +121,7 @@ func (r *run) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, 
 		return nil, err
 	}
 	s.inverse = sync.OnceValues(s.newInverse)
-	s.index = sync.OnceValue(s.newIndex)
+	s.index = sync.OnceValue(func() *index { return s.newIndex(r.spacing) })
 	return s, nil
 }
 
