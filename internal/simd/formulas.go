@@ -118,8 +118,9 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 	case sinPi:
 		for i, x := range a {
 			t := float64(c0 * x)
-			t -= 2 * math.RoundToEven(t/2)
-			dst[i] = math.Sin(math.Pi * max(min(t, 1-t), -1-t))
+			whole := math.RoundToEven(t)
+			odd := math.Abs(whole - 2*math.RoundToEven(whole/2))
+			dst[i] = (1 - 2*odd) * sinPiGo(t-whole)
 		}
 	case atan:
 		for i, x := range a {
@@ -127,7 +128,7 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 		}
 	case addSineSquared:
 		for i, x := range a {
-			sine := math.Sin(math.Pi * math.Abs(x-math.RoundToEven(x)))
+			sine := sinPiGo(x - math.RoundToEven(x))
 			dst[i] += c0 * (sine * sine)
 		}
 	case atLeast:
@@ -163,6 +164,16 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 			dst[i] = x * ((c2*b[i]+c1)*b[i] + c0)
 		}
 	}
+}
+
+// sinPiGo sums the series, for x within ±1/2. It is several times faster than math.Sin.
+func sinPiGo(x float64) float64 {
+	x *= math.Pi
+	s := x * x
+	q := s * s // the even and the odd terms are two shorter chains
+	even := 1./120 + q*(1./362880+q*(1./6227020800+q*(1./355687428096000+q*(1./51090942171709440000))))
+	odd := 1./6 + q*(1./5040+q*(1./39916800+q*(1./1307674368000+q*(1./121645100408832000))))
+	return x + x*s*(s*even-odd)
 }
 
 var roots = func() (r [64]float64) {

@@ -1,7 +1,5 @@
 package simd
 
-import "math"
-
 // Pairs sets some points against eight others.
 type Pairs struct {
 	X      []float64 // the points, row-major
@@ -63,36 +61,42 @@ func pairsGo(kind term, dst, x []float64, stride int, y, s []float64) {
 	}
 }
 
-func differencesGo(dst, x []float64, stride int, y, scale []float64) {
+// The Go forms spell out the lanes, since a loop over them would keep their sums in memory.
+
+func distancesGo(dst, x []float64, stride int, y, scale []float64) {
 	for i := range len(dst) / Width {
-		point := x[i*stride:][:len(scale)]
-		for r := range Width {
-			sum := 0.0
-			for c, v := range point {
-				sum += (v - y[c*Width+r]) * scale[c]
-			}
-			if math.Abs(sum) > farthest {
-				sum = math.Copysign(farthest, sum)
-			}
-			dst[i*Width+r] = sum
+		var s0, s1, s2, s3, s4, s5, s6, s7 float64
+		for c, v := range x[i*stride:][:len(scale)] {
+			s, u := scale[c], (*Lanes)(y[c*Width:])
+			d0, d1, d2, d3 := (v-u[0])*s, (v-u[1])*s, (v-u[2])*s, (v-u[3])*s
+			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
+			d4, d5, d6, d7 := (v-u[4])*s, (v-u[5])*s, (v-u[6])*s, (v-u[7])*s
+			s4, s5, s6, s7 = s4+d4*d4, s5+d5*d5, s6+d6*d6, s7+d7*d7
 		}
+		storeWithin((*Lanes)(dst[i*Width:]), s0, s1, s2, s3, s4, s5, s6, s7)
 	}
 }
 
-func distancesGo(dst, x []float64, stride int, y, scale []float64) {
-	for i := 0; i < len(dst); i += 4 {
-		var s0, s1, s2, s3 float64
-		for c, v := range x[i/Width*stride:][:len(scale)] {
-			s, col := scale[c], (*[4]float64)(y[c*Width+i%Width:])
-			d0, d1, d2, d3 := (v-col[0])*s, (v-col[1])*s, (v-col[2])*s, (v-col[3])*s
-			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
+func differencesGo(dst, x []float64, stride int, y, scale []float64) {
+	for i := range len(dst) / Width {
+		var s0, s1, s2, s3, s4, s5, s6, s7 float64
+		for c, v := range x[i*stride:][:len(scale)] {
+			s, u := scale[c], (*Lanes)(y[c*Width:])
+			s0, s1, s2, s3 = s0+(v-u[0])*s, s1+(v-u[1])*s, s2+(v-u[2])*s, s3+(v-u[3])*s
+			s4, s5, s6, s7 = s4+(v-u[4])*s, s5+(v-u[5])*s, s6+(v-u[6])*s, s7+(v-u[7])*s
 		}
-		for r, s := range [...]float64{s0, s1, s2, s3} {
-			if s > farthest {
-				s = farthest
-			}
-			dst[i+r] = s
-		}
+		storeWithin((*Lanes)(dst[i*Width:]), s0, s1, s2, s3, s4, s5, s6, s7)
+	}
+}
+
+// storeWithin holds each sum within ±farthest.
+func storeWithin(out *Lanes, s0, s1, s2, s3, s4, s5, s6, s7 float64) {
+	out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = s0, s1, s2, s3, s4, s5, s6, s7
+	if s0*s0+s1*s1+s2*s2+s3*s3+s4*s4+s5*s5+s6*s6+s7*s7 <= farthest {
+		return
+	}
+	for r, sum := range out {
+		out[r] = max(-farthest, min(sum, farthest))
 	}
 }
 
@@ -134,14 +138,19 @@ func Moments(dst, w []float64, p, q Pairs, scale []float64) {
 }
 
 func momentsGo(sum *Lanes, w, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64) {
-	var total Lanes
+	var s0, s1, s2, s3, s4, s5, s6, s7 float64
 	for i := range len(w) / Width {
-		p, q := px[i*ps], qx[i*qs]
-		for r, weight := range (*Lanes)(w[i*Width:]) {
-			total[r] += (p - py[r]) * s * weight * (q - qy[r])
-		}
+		p, q, u := px[i*ps], qx[i*qs], (*Lanes)(w[i*Width:])
+		s0 += (p - py[0]) * s * u[0] * (q - qy[0])
+		s1 += (p - py[1]) * s * u[1] * (q - qy[1])
+		s2 += (p - py[2]) * s * u[2] * (q - qy[2])
+		s3 += (p - py[3]) * s * u[3] * (q - qy[3])
+		s4 += (p - py[4]) * s * u[4] * (q - qy[4])
+		s5 += (p - py[5]) * s * u[5] * (q - qy[5])
+		s6 += (p - py[6]) * s * u[6] * (q - qy[6])
+		s7 += (p - py[7]) * s * u[7] * (q - qy[7])
 	}
-	for r, t := range total {
-		sum[r] += t * s
+	for r, total := range [...]float64{s0, s1, s2, s3, s4, s5, s6, s7} {
+		sum[r] += total * s
 	}
 }

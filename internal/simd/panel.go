@@ -168,12 +168,13 @@ func AddDots(sum *Lanes, a, b []float64) {
 }
 
 func addDotsGo(sum *Lanes, a, b []float64) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := sum[0], sum[1], sum[2], sum[3], sum[4], sum[5], sum[6], sum[7]
 	for i := 0; i < len(a)-7; i += Width {
 		u, v := (*Lanes)(a[i:]), (*Lanes)(b[i:])
-		for r := range u {
-			sum[r] += u[r] * v[r]
-		}
+		s0, s1, s2, s3 = s0+u[0]*v[0], s1+u[1]*v[1], s2+u[2]*v[2], s3+u[3]*v[3]
+		s4, s5, s6, s7 = s4+u[4]*v[4], s5+u[5]*v[5], s6+u[6]*v[6], s7+u[7]*v[7]
 	}
+	*sum = Lanes{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
 // SubMulVec takes panelᵀ·v from x.

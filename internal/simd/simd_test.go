@@ -255,7 +255,7 @@ func TestRowDotsAtEveryShape(t *testing.T) {
 func TestSparseProductAtEveryWidth(t *testing.T) {
 	each(t, func(t *testing.T, random func(int) []float64) {
 		rows := [][]Entry{{{0, 4}, {2, 1}, {1, 1}}, {}, {{2, 0}}}
-		for width := 4; width <= 100; width += 4 {
+		for width := 4; width <= 140; width += 4 {
 			dst, values, src := random(3*width), random(5), random(3*width)
 			NewSparse(rows, width).Mul(dst, values, src)
 			for i, got := range dst {

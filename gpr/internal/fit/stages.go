@@ -31,7 +31,7 @@ const (
 	scatteredShare = 16
 
 	// From cheapRows on, neighbours find the optimum in less time than the dense solver.
-	cheapRows = 1024
+	cheapRows = 512
 	// polishFlops, about a second's worth, may then go on the exact likelihood, if they buy
 	// leastPolish evaluations.
 	polishFlops, leastPolish = 1e11, 4

@@ -162,7 +162,7 @@ var routines = []routine{
 	{"copyPanel", "dst []float64, dstStride int, src []float64, srcStride int, rows int", copyPanel, wide},
 	{"pairs", "kind term, dst []float64, x []float64, stride int, y []float64, s []float64", pairs, wide},
 	{"moments", "sum *Lanes, w []float64, px []float64, ps int, py *Lanes, qx []float64, qs int, qy *Lanes, s float64", moments, wide},
-	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse, narrow},
+	{"sparse", "dst []float64, values []float64, src []float64, program []int, width int", sparse, wide},
 	{"apply", "f formula, dst []float64, a []float64, b []float64, c0 float64, c1 float64, c2 float64", apply, wide},
 	{"peak", "rounds int", peak, wide},
 }

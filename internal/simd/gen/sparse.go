@@ -11,8 +11,12 @@ func sparse(a *asm) {
 	a.get(values, "values_base")
 	a.get(left, "width")
 	a.getBytes(stride, "width")
-	for _, vectors := range []vec{8, 4, 2, 1} {
-		a.loop(left, 4*int(vectors), func() {
+	for numbers := 8 * a.lanes; numbers >= narrow.lanes; numbers /= 2 {
+		if numbers < a.lanes {
+			a.size = narrow
+		}
+		vectors := vec(numbers / a.lanes)
+		a.loop(left, numbers, func() {
 			a.copy(out, dst)
 			a.get(program, "program_base")
 			a.get(rest, "program_len")
