@@ -57,16 +57,20 @@ func (e Estimate) Parameters() (count float64) {
 // those, and where the kernel is not quite right, their variances then fall faster or slower
 // than their errors. So the allowance is measured too, by leaving rows out: it holds 95% of
 // them in their intervals. It narrows those no further than the mean squared error allows.
-func (e Estimate) calibrated(ctx context.Context, t model.Task, s neighbors.Solver) (Estimate, error) {
+func (e Estimate) calibrated(ctx context.Context, on model.Spec, s neighbors.Solver) (Estimate, error) {
 	const (
 		rows  = 4096 // give the factor to about 5%
 		least = 0.5  // since rows with no noise, or with twins, are easier than new points
 	)
+	t, err := on.Task(e.Likelihood)
+	if err != nil {
+		return e, err
+	}
 	h := e.Hyper()
 	h.Jitter = noiseFloor(t.Rows, h)
 	p := t.Problem(h)
 	var residuals []float64
-	err := solve.WithJitter(&p, func() (err error) {
+	err = solve.WithJitter(&p, func() (err error) {
 		residuals, err = s.Residuals(ctx, p, rows)
 		return err
 	})

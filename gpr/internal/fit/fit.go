@@ -61,12 +61,20 @@ func (e Estimate) ByNeighbors() bool {
 
 // Model solves some rows with the estimate.
 func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error) {
-	s.Solver = e.Solver
+	t, err := s.Task(e.Hyper().Likelihood)
+	if err != nil {
+		return nil, err
+	}
+	return e.solve(ctx, t)
+}
+
+func (e Estimate) solve(ctx context.Context, t model.Task) (*model.Model, error) {
+	t.Solver = e.Solver
 	h := e.Hyper()
-	if floor := noiseFloor(s.Rows, h); floor > negligibleFloor*h.Likelihood.Noise() {
+	if floor := noiseFloor(t.Rows, h); floor > negligibleFloor*h.Likelihood.Noise() {
 		h.Jitter = floor
 	}
-	return model.New(ctx, s, h)
+	return t.Solve(ctx, h)
 }
 
 const (

@@ -103,21 +103,21 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 
 // Finish solves all the rows with an estimate. It returns that with its final allowance.
 func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Model, error) {
-	t, err := r.Distinct.Task(e.Likelihood)
-	if err != nil {
-		return e, nil, err
-	}
+	var err error
 	if s, local := e.Solver.(neighbors.Solver); local && r.MayWiden {
-		if e, err = e.calibrated(ctx, t, s); err != nil {
+		if e, err = e.calibrated(ctx, r.Distinct, s); err != nil {
 			return e, nil, err
 		}
 	}
+	t, err := r.All.Task(e.Hyper().Likelihood)
+	if err != nil {
+		return e, nil, err
+	}
 	if r.Options.Solver == nil && !r.Options.Surrogate {
 		p := t.Problem(e.Hyper())
-		p.X = r.All.Rows.X
 		e.Solver = defaultSolver(&p)
 	}
-	m, err := e.Model(ctx, r.All)
+	m, err := e.solve(ctx, t)
 	return e, m, err
 }
 

@@ -68,6 +68,7 @@ func (s Spec) onSites(sites likelihood.Sites) (Task, error) {
 			return Task{}, err
 		}
 	}
+	s.Limits.MakeRoom(8 * float64(n) * float64(2+size)) // the targets, and what makes them
 	trend, targets, err := data.NewTrend(s.Mean, s.Rows.X, sites.Targets)
 	return Task{s, sites, trend, targets}, err
 }

@@ -5,12 +5,12 @@
 package statespace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -136,23 +136,27 @@ func sorted(x *mat.Dense, column int) (times []float64, order []int) {
 	if slices.IsSorted(times) {
 		return times, nil
 	}
-	type point struct {
-		time float64
-		row  int
+	points := byTime{slices.Clone(times), make([]int, n)}
+	for i := range points.order {
+		points.order[i] = i
 	}
-	points := make([]point, n)
-	for i, t := range times {
-		points[i] = point{t, i}
-	}
-	slices.SortFunc(points, func(a, b point) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return a.row - b.row
-	})
-	times, order = make([]float64, n), make([]int, n)
-	for i, p := range points {
-		times[i], order[i] = p.time, p.row
-	}
-	return times, order
+	sort.Sort(points)
+	return points.times, points.order
+}
+
+// byTime sorts times together with their rows, in no more memory.
+type byTime struct {
+	times []float64
+	order []int
+}
+
+func (p byTime) Len() int { return len(p.times) }
+
+func (p byTime) Less(i, j int) bool {
+	return p.times[i] < p.times[j] || p.times[i] == p.times[j] && p.order[i] < p.order[j]
+}
+
+func (p byTime) Swap(i, j int) {
+	p.times[i], p.times[j] = p.times[j], p.times[i]
+	p.order[i], p.order[j] = p.order[j], p.order[i]
 }
