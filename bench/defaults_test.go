@@ -36,6 +36,9 @@ func errorOverTheMeans(m *gpr.Model, rows tables.Rows) (ratio float64, scores gp
 		squares += (v - mean) * (v - mean) / float64(len(rows.Y))
 	}
 	scores = must(gpr.Score(must(m.Predict(rows.X)), rows.Y))
+	if squares == 0 && scores.RMSE == 0 { // every y is the same
+		return 1, scores
+	}
 	return scores.RMSE / math.Sqrt(squares), scores
 }
 

@@ -22,7 +22,7 @@ func lapackPeers(function string) (openblas, mkl peer) {
 }
 
 func cholesky() {
-	const target = 2
+	const target, smallTarget = 2, 1.7
 	t := newTable("Cholesky, in milliseconds", "Case", "Factorize", "Refactorize", "OpenBLAS", "MKL", "gonum",
 		"Ratio", "Refactorize's ratio", "Of peak", "Target", "Over gonum", "Target")
 	var logRatio, logReused, count float64
@@ -34,7 +34,7 @@ func cholesky() {
 	if count > 1 {
 		ratio := math.Exp(logRatio / count)
 		t.row("geometric mean of the above", "", "", "", "", "",
-			times(ratio), times(math.Exp(logReused/count)), "", verdict(ratio, target, 0), "", "")
+			times(ratio), times(math.Exp(logReused/count)), "", verdict(ratio, smallTarget, 0), "", "")
 	}
 	for _, n := range []int{1000, 1531, 2000, 3001, 4000, 8000} {
 		choleskyRow(t, n, target)

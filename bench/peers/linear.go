@@ -25,7 +25,7 @@ func linear() {
 			n, _ := dst.Dims()
 			return f.Inverse(dst).Row(n - 1)
 		}},
-		{"product", 2, 0.95, func(dst, a, b *mat.Dense, _ *chol.Factor) []float64 { return values(mat.Mul(dst, a, b)) }},
+		{"product", 2, 1, func(dst, a, b *mat.Dense, _ *chol.Factor) []float64 { return values(mat.Mul(dst, a, b)) }},
 	} {
 		for _, n := range []int{64, 200, 509, 1000, 2003} {
 			name := fmt.Sprintf("%s n=%d", work.name, n)
