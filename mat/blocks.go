@@ -14,6 +14,9 @@ const (
 	blockPanels = 8 * simd.Group // of rows
 	blockTiles  = 128            // of columns
 	depth       = simd.Depth * simd.Width
+
+	// Each worker has blocksEach at least, so that the others make up for one that wakes late.
+	blocksEach = 4
 )
 
 // A product is cut into blocks, so many down and across.
@@ -29,6 +32,9 @@ func multiplyInBlocks(dst, a, b *Dense, turned bool, workers int) {
 	defer buffer.Release()
 	p := product{dst: *dst, a: *a, packed: buffer.Data}
 	p.down = par.Parts(p.groups(), blockPanels/simd.Group, workers)
+	if workers > 1 {
+		p.down = max(p.down, min(p.groups(), blocksEach*workers))
+	}
 	p.across = min(panels, max(ceilDiv(panels, blockTiles), ceilDiv(workers, p.down)))
 	if workers > 1 {
 		p.share(*b, turned, workers)
