@@ -35,7 +35,8 @@ type objective struct {
 	f           func(x []float64) float64
 }
 
-// optimise compares bayesopt with Optuna's GP sampler, which is told that the functions have no noise.
+// optimise compares bayesopt with Optuna's GP sampler, both with their defaults. Optuna ends
+// further from these minima if it is told that they have no noise.
 func optimise() {
 	t := newTable(fmt.Sprintf("Bayesian optimisation: medians of %d seeds", *seeds),
 		"Function", "Calls", "krige regret", "Optuna regret", "No worse", "krige ms", "Optuna ms", "Ratio", "Target")

@@ -56,7 +56,7 @@ def _study(f: Callable[[Array], float], bounds: Array, evaluations: int, seed: i
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed, deterministic_objective=True))
+    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed))
     study.optimize(
         lambda trial: f(
             np.array([trial.suggest_float(f"x{i}", low, high) for i, (low, high) in enumerate(bounds)])
