@@ -62,6 +62,9 @@ var (
 		" WET", " +0000", " WEST", " +0100", " CET", " +0100", " CEST", " +0200", " EET", " +0200", " EEST", " +0300")
 )
 
+// respelledLetters has one from each word of respell, which is slow to find nothing.
+const respelledLetters = "SDE"
+
 // A number is a date only if its year is between these.
 const minYear, maxYear = 1800, 2200
 
@@ -110,7 +113,7 @@ func (f *format) readTime(cell string) (time.Time, bool) {
 		t, ok := f.readTime(endOfDay.ReplaceAllString(cell, "${1}00$2"))
 		return t.AddDate(0, 0, 1), ok
 	}
-	if !strings.Contains(f.name, "%") {
+	if !strings.Contains(f.name, "%") && strings.ContainsAny(cell, respelledLetters) {
 		cell = respell.Replace(cell)
 	}
 	t, ok := parseTime(f.layout, cell)

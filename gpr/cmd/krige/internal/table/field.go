@@ -62,7 +62,8 @@ func (s *sheet) describe(j int, categorical bool) (Column, error) {
 // readField parses a whole column, and records in it how that was done.
 func (s *sheet) readField(c Column) (f field, err error) {
 	p := s.newParser(c, c.Position)
-	if p.survey(s.rows) && c.Kind == Date {
+	isSettled := p.survey(s.rows[:min(len(s.rows), bodyRows)]) && len(p.formats) == 1 && !hasShortYear(p.formats[0].layout)
+	if !isSettled && p.survey(s.rows) && c.Kind == Date {
 		p.settleDates(slices.DeleteFunc(column(s.rows, c.Position), p.isGap))
 	}
 	values := make([]float64, len(s.rows))

@@ -42,7 +42,8 @@ func count[T any](s []T, is func(T) bool) (n int) {
 func filled(cells []string) int { return count(cells, func(c string) bool { return c != "" }) }
 
 // column returns cell j of the rows that have one.
-func column(rows []row, j int) (cells []string) {
+func column(rows []row, j int) []string {
+	cells := make([]string, 0, len(rows))
 	for _, r := range rows {
 		if j < len(r.cells) {
 			cells = append(cells, r.cells[j])
