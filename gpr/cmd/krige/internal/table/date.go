@@ -202,3 +202,10 @@ func findHorizon(dates []float64) int {
 	widest := slices.Index(gaps, slices.Max(gaps))
 	return int(years[widest] + gaps[widest]/2)
 }
+
+// readsLike reports whether f would read a cell as another just has. Every order reads
+// 2025-03-31 by the same layout.
+func (f *format) readsLike(other *format) bool {
+	areOrders := slices.Contains(orders, f.name) && slices.Contains(orders, other.name)
+	return f.layout == other.layout && f.horizon == other.horizon && areOrders
+}

@@ -60,9 +60,14 @@ func (p *parser) isGap(cell string) bool {
 // narrow keeps the formats that read the cell. If none does, it keeps them all and returns false.
 func (p *parser) narrow(cell string) bool {
 	p.values = p.values[:0]
+	var last *format // to have read it
+	v, ok := 0.0, false
 	for _, f := range p.formats {
-		v, ok := f.read(cell)
+		if !ok || !f.readsLike(last) {
+			v, ok = f.read(cell)
+		}
 		if ok {
+			last = f
 			p.formats[len(p.values)] = f
 			p.values = append(p.values, v)
 		}
