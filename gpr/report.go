@@ -18,7 +18,8 @@ type Report struct {
 
 	// Jitter is the variance that was added to the diagonal because the
 	// covariance was singular to working precision: 0, or the least of 1e-10,
-	// 1e-8 and 1e-6 times the kernel's mean variance that mended it.
+	// 1e-8 and 1e-6 times the kernel's mean variance that mended it. A learned
+	// noise near 0 also has a floor here, of the size of rounding.
 	Jitter float64
 
 	// Gap is how far the sparse solver's LogLikelihood may be below the exact one.
@@ -40,7 +41,8 @@ type Report struct {
 	Copies      int      // rows that repeat another exactly, and had no say in the parameters
 
 	// Allowance is the factor by which the kernel's variances and the noise were widened,
-	// since the hyperparameters are uncertain. It falls towards 1 as the rows grow.
+	// since the hyperparameters are uncertain. It falls towards 1 as the rows grow. Where they
+	// were learned from neighbours it is also calibrated, and can be as low as 0.5.
 	Allowance float64
 
 	// Relevance is each column's share in the variation of the predictions, from

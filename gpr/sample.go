@@ -13,7 +13,8 @@ import (
 // Sample returns count joint draws of the function at the rows of x, one in each
 // row of the result, with no noise in them. Their covariance is that of
 // [Model.Covariance], which may be singular; equal points get equal values. For r
-// points it takes r³/3 operations more than that.
+// points it takes r³/3 operations more than that. At many points, the state-space and
+// neighbours solvers need no covariance, and their time grows only in step with r.
 func (m *Model) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Dense, error) {
 	draws, err := m.solved.Function.Sample(source, x, count)
 	return draws, failed(err)

@@ -87,6 +87,8 @@ func workerFor(env string) *worker {
 		prefix, _, _ := strings.Cut(setting, "_")
 		return prefix == "OPENBLAS" || prefix == "MKL" || prefix == "OMP"
 	})
+	// Otherwise the C library gives large arrays back to the system, and each call faults them in again.
+	process.Env = append(process.Env, "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000")
 	if *backend == "avx2" {
 		process.Env = append(process.Env, "OPENBLAS_CORETYPE=Haswell")
 	}
