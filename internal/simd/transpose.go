@@ -64,10 +64,9 @@ func CopyMatrix(dst []float64, dstStride int, src []float64, srcStride, rows, co
 	case cols == Width:
 		copyPanel(dst, dstStride, src, srcStride, rows)
 	case cols < Width: // a call for each row would cost more than the copy
-		for i := 0; i < rows && cols > 0; i++ {
-			to := dst[i*dstStride:][:cols]
-			for j, v := range src[i*srcStride:][:cols] {
-				to[j] = v
+		for i := range rows {
+			for j := range cols {
+				dst[i*dstStride+j] = src[i*srcStride+j]
 			}
 		}
 	default:

@@ -93,7 +93,8 @@ func (s *Searcher) push(node *Node) {
 	for ; len(values) > 0 && distance > 0; values = values[dims:] {
 		sum := 0.0
 		for axis, v := range values[:dims] {
-			gap := min(high[axis]-v, v-low[axis], 0)
+			below, above := low[axis]-v, v-high[axis]
+			gap := (below+math.Abs(below))/2 + (above+math.Abs(above))/2 // their positive parts, far quicker than by max
 			sum += gap * gap
 		}
 		if sum < distance {
