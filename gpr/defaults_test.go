@@ -24,11 +24,12 @@ func scoreOn(m *gpr.Model, rows tables.Rows) gpr.Scores {
 
 func TestMeansStayPlausiblePastASuddenRise(t *testing.T) {
 	x := column(10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
-	m := must(gpr.Search(background, x, []float64{0, 0, 0, 0, 0, 0, 0, 0, 0.01, 0.42}))
+	y := []float64{0, 0, 0, 0, 0, 0, 0, 0, 0.01, 0.42}
+	m := must(gpr.Search(background, x, y, gpr.WithLikelihood(gpr.Gaussian())))
 	if m.Report().WarpWidth == 0 {
 		t.Fatal("no warp in", m)
 	}
-	for name, m := range map[string]*gpr.Model{"learned": m, "loaded": must(shipLoad(shipSave(m)))} {
+	for name, m := range map[string]*gpr.Model{"learned": m, "loaded": must(shipLoad(shipSave(m))), "by default": must(gpr.Search(background, x, y))} {
 		for _, p := range must(m.Predict(column(110, 120, 200, -1e6))) {
 			if !(math.Abs(p.Mean) < 4.2 && p.Variance+p.NoiseVariance < 100) {
 				t.Errorf("%s: %v", name, p)

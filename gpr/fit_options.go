@@ -52,7 +52,7 @@ func WithRestarts(n int, seed uint64) Option {
 
 // WithWarmStart makes Fit start from what m learned, which saves most of the work
 // if the data is similar. Unless WithKernel gives another, Fit keeps the form of
-// m's kernel, and any warp of y that the other options allow.
+// m's kernel, and its likelihood and warp of y, as far as the options and y allow.
 func WithWarmStart(m *Model) Option {
 	return option.New("WithWarmStart", func(s *option.Set) error {
 		if m.empty() {

@@ -68,6 +68,9 @@ type saved struct {
 	limits check.Limits
 	kernel kernel.Kernel
 	mean   data.Mean
+
+	law        lawSettings
+	likelihood likelihood.Likelihood
 }
 
 // open reads a file for the named call, and has finish make the result.
@@ -105,6 +108,9 @@ func read(r io.Reader, opts []Option) (*saved, error) {
 	if err := kernel.Validate(s.kernel, s.Columns); err != nil {
 		return nil, err
 	}
+	if err := s.readLikelihood(); err != nil {
+		return nil, err
+	}
 	s.mean, err = s.findMean(set.Mean)
 	return s, err
 }
@@ -124,10 +130,6 @@ func (s settings) findMean(given *data.Mean) (mean data.Mean, err error) {
 		return mean, fmt.Errorf("the mean %q was saved with %d basis functions, but the one supplied has %d", s.MeanName, s.TrendSize, given.Size)
 	}
 	return *given, nil
-}
-
-func (s *saved) warp() likelihood.Warp {
-	return likelihood.Warp{Center: s.WarpCenter, Width: s.WarpWidth}
 }
 
 // finite is Numbers for a section that holds no NaN or Inf.
@@ -153,6 +155,7 @@ func (s *saved) points(name, valuesName string) (*mat.Dense, []float64, error) {
 // contents are all that a file says of a model or a summary.
 type contents struct {
 	spec   model.Spec
+	sites  likelihood.Sites
 	hyper  model.Hyper
 	state  []float64 // unchecked
 	origin Model     // only its history and metadata
@@ -172,17 +175,20 @@ func (s *saved) contents() (c contents, err error) {
 	if noise != nil && (len(noise) != len(y) || slices.Min(noise) < 0) {
 		return c, format.Damaged("its point noise does not suit its rows")
 	}
-	past, err := readHistory(s.File["report"])
-	return contents{
-		spec: model.Spec{Rows: data.Rows{X: x, Y: y, Noise: noise}, Mean: s.mean, Solver: solvers[solver], Limits: s.limits},
-		hyper: model.Hyper{
-			Kernel:     s.kernel,
-			Likelihood: likelihood.Gaussian{Variance: s.Noise, Known: s.NoiseKnown, Warping: s.warp()},
-			Jitter:     s.Jitter,
-		},
+	if len(y) == 0 && s.likelihood.Law != nil {
+		return c, format.Damaged("it has no rows for its likelihood")
+	}
+	c = contents{
+		spec:   model.Spec{Rows: data.Rows{X: x, Y: y, Noise: noise}, Mean: s.mean, Solver: solvers[solver], Limits: s.limits},
+		hyper:  model.Hyper{Kernel: s.kernel, Likelihood: s.likelihood, Jitter: s.Jitter},
 		state:  state,
-		origin: Model{history: past, metadata: slices.Clone(s.File["metadata"])},
-	}, err
+		origin: Model{metadata: slices.Clone(s.File["metadata"])},
+	}
+	if c.sites, err = s.sites(c.spec); err != nil {
+		return c, err
+	}
+	c.origin.history, err = readHistory(s.File["report"])
+	return c, err
 }
 
 // readHistory returns nil for a model that learned nothing. A file shows that by
@@ -200,7 +206,11 @@ func readHistory(section []byte) (*history, error) {
 
 func (c contents) solve(ctx context.Context) (*model.Model, error) {
 	if c.spec.Rows.Len() > 0 {
-		return model.Restore(ctx, c.spec, c.hyper, c.state)
+		t, err := c.spec.OnSites(c.sites)
+		if err != nil {
+			return nil, err
+		}
+		return t.Restore(ctx, c.hyper, c.state)
 	}
 	summary, err := model.RestoreSummary(ctx, c.spec, c.hyper, c.state)
 	if err != nil {

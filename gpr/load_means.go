@@ -18,11 +18,11 @@ import (
 // A Means is the part of a saved model that gives its means: a trend, plus a
 // weighted sum of kernels. It never changes, and is safe for concurrent use.
 type Means struct {
-	process  solve.Predictor
-	centers  *mat.Dense
-	trend    *data.Trend
-	curve    likelihood.Curve
-	metadata []byte
+	process    solve.Predictor
+	centers    *mat.Dense
+	trend      *data.Trend
+	likelihood likelihood.Likelihood
+	metadata   []byte
 }
 
 // LoadMeans is Load for a small device. It factorises nothing, so its time and
@@ -46,15 +46,18 @@ func (s *saved) means() (*Means, error) {
 	} else {
 		m.process, m.centers, err = s.localMeans(m.trend)
 	}
-	if err != nil || s.warp().Identity() {
-		return m, err
+	if err != nil {
+		return nil, err
 	}
-	y, err := s.finite("y", -1)
-	targets := likelihood.Gaussian{Warping: s.warp()}.Sites(data.Rows{Y: y}).Targets
-	if err == nil && len(y) == 0 { // as in a summary's model; so far, the medians are not unwarped
-		targets, err = m.Median(nil, m.centers)
+	var y []float64
+	if !s.likelihood.Identity() {
+		y, err = s.finite("y", -1)
+		if err == nil && len(y) == 0 { // as in a summary's model; so far, the medians are not unwarped
+			y, err = m.Median(nil, m.centers)
+			s.likelihood.Warp.Undo(y)
+		}
 	}
-	m.curve = s.warp().Over(targets)
+	m.likelihood = s.likelihood.Over(y)
 	return m, err
 }
 
@@ -78,7 +81,7 @@ func (s *saved) localMeans(trend *data.Trend) (solve.Predictor, *mat.Dense, erro
 	if !local || c.spec.Rows.Len() == 0 {
 		return nil, nil, check.Unsupported("the file holds no means: it is a summary of too few rows")
 	}
-	t := model.Task{Spec: c.spec, Sites: c.hyper.Likelihood.Sites(c.spec.Rows)}
+	t := model.Task{Spec: c.spec, Sites: c.sites}
 	targets, err := trend.Targets(t.Rows.X, t.Sites.Targets)
 	if err != nil {
 		return nil, nil, err
@@ -91,17 +94,17 @@ func (s *saved) localMeans(trend *data.Trend) (solve.Predictor, *mat.Dense, erro
 // Metadata returns a copy of what [Model.WithMetadata] attached.
 func (m *Means) Metadata() []byte { return slices.Clone(m.metadata) }
 
-// Mean is [Model.Mean]. If the model warps y, its mean depends on its variance:
+// Mean is [Model.Mean]. Under a warp of y, counts or censoring, that depends on the variance:
 // then Mean fails, and Median is what can be had without a factor.
 func (m *Means) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
-	if !m.curve.Identity() {
-		return nil, failed(check.Unsupported("the model warps y, so its mean needs the variance, which LoadMeans leaves out: call Median, or use Load"))
+	if !m.likelihood.Identity() {
+		return nil, failed(check.Unsupported("under %s the mean needs the variance, which LoadMeans leaves out: call Median, or use Load", m.likelihood.Transform()))
 	}
 	return m.Median(dst, x)
 }
 
-// Median sets dst to the posterior median at each row of x, and returns it. With
-// no warp of y, that is the mean. A nil dst is allocated. Given a dst and one
+// Median sets dst to the posterior median at each row of x, and returns it. Where
+// Mean works they are equal, and for counts it is the median of their mean. A nil dst is allocated. Given a dst and one
 // row, it allocates nothing.
 func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
 	_, columns := m.centers.Dims()
@@ -120,7 +123,7 @@ func (m *Means) Median(dst []float64, x *mat.Dense) ([]float64, error) {
 	}
 	for i, z := range medians {
 		known, _ := m.trend.At(basis, x.Row(i))
-		medians[i] = m.curve.Undo(known + z)
+		medians[i] = m.likelihood.Median(known + z)
 	}
 	if i := check.FirstNotFinite(medians); i >= 0 {
 		return nil, failed(fmt.Errorf("the prediction at x[%d] is %w", i, check.ErrNotFinite))

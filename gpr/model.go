@@ -56,7 +56,7 @@ func NewContext(ctx context.Context, x *mat.Dense, y []float64, k kernel.Kernel,
 	if err := kernel.Validate(k, spec.Rows.Columns()); err != nil {
 		return nil, err
 	}
-	return Model{}.with(model.New(ctx, spec, model.Hyper{Kernel: k, Likelihood: likelihood.Gaussian{Variance: noiseVariance}}))
+	return Model{}.with(model.New(ctx, spec, model.Hyper{Kernel: k, Likelihood: likelihood.Likelihood{Noise: noiseVariance}}))
 }
 
 // empty reports whether m is nil, or was made by no constructor.
@@ -80,8 +80,10 @@ func (m *Model) Kernel() kernel.Kernel {
 	return m.solved.Kernel
 }
 
-// NoiseVariance returns the noise that all observations share, without jitter.
-func (m *Model) NoiseVariance() float64 { return m.solved.Likelihood.Noise() }
+// NoiseVariance returns the noise that all observations share, without jitter. If that is
+// heteroscedastic, it is the geometric mean over the rows. For Student's t it is the square
+// of the scale, and for counts 0. A [Prediction] has the variance of a new observation.
+func (m *Model) NoiseVariance() float64 { return m.solved.Likelihood.Noise }
 
 // InducingPoints returns a copy of a sparse model's inducing points, or nil if
 // the model has another solver.
@@ -92,8 +94,8 @@ func (m *Model) InducingPoints() *mat.Dense {
 	return nil
 }
 
-// Params returns the kernel's parameters that are not fixed, and last the
-// noise, unless Fit was told it.
+// Params returns the kernel's parameters that are not fixed, then the noise, unless Fit
+// was told it, and last any "freedom" of Student's t or "dispersion" of counts.
 func (m *Model) Params() (free []kernel.Param) {
 	for _, p := range kernel.Params(m.Kernel()) {
 		if !p.Fixed {
@@ -105,20 +107,21 @@ func (m *Model) Params() (free []kernel.Param) {
 }
 
 // LogLikelihood returns the log marginal likelihood of y, with no prior in it.
-// A mean's unknown coefficients are at their best values.
+// A mean's unknown coefficients, and any noise function, are at their best values. For
+// counts and censoring it is that of expectation propagation, and for Student's t a lower bound.
 func (m *Model) LogLikelihood() float64 { return m.solved.LogLikelihood }
 
 // LogLikelihoodGradient returns the derivatives of LogLikelihood in the logs of
 // Params.
 func (m *Model) LogLikelihoodGradient() ([]float64, error) {
-	g, byLikelihood, err := m.solved.Gradient(context.Background())
+	byKernel, byLikelihood, err := m.solved.Gradient(context.Background())
 	if err != nil {
 		return nil, failed(err)
 	}
 	var free []float64
 	for i, p := range kernel.Params(m.Kernel()) {
 		if !p.Fixed {
-			free = append(free, g.Params[i])
+			free = append(free, byKernel[i])
 		}
 	}
 	free = append(free, byLikelihood...)
@@ -134,6 +137,7 @@ func (m *Model) LogLikelihoodGradient() ([]float64, error) {
 // A model from New keeps its kernel and noise. One from Fit or Search keeps its
 // lengths and its ratio of noise to signal, but its variances and any warp follow
 // the size of the new y, unless it was given a noise, or a fixed or bounded variance.
+// The likelihood must be Gaussian.
 func (m *Model) WithTargets(y []float64) (*Model, error) {
 	return m.with(m.solved.WithTargets(context.Background(), y, m.history != nil))
 }

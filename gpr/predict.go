@@ -35,7 +35,7 @@ func (m *Model) PredictAt(x []float64) (Prediction, error) {
 
 // Mean sets dst to the posterior mean at each row of x, and returns it. A nil dst
 // is allocated. It makes no solve, so each row takes O(n), unless the model
-// warps y: that mean depends on the variance.
+// warps, counts or censors y: that mean depends on the variance.
 func (m *Model) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
 	dst, err := m.solved.Function.Mean(dst, x)
 	return dst, failed(err)
@@ -94,7 +94,7 @@ type Expansion struct {
 }
 
 // Expansion returns the model written out, in O(n³) for n centres. The mean
-// function must be constant, and y must have no warp.
+// function must be constant, and y must not be warped, counted or censored.
 func (m *Model) Expansion() (*Expansion, error) {
 	centers, weights, reduction, err := m.solved.WrittenOut()
 	if err != nil {

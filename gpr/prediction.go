@@ -8,18 +8,18 @@ import (
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 )
 
-// A Prediction is a model's belief about one point. It is Gaussian, unless the
-// model warps y. Then Mean is E[y], Variance is Var E[y|f] and NoiseVariance is
-// E Var[y|f], so the two still add up.
+// A Prediction is a model's belief about one point. Whatever the likelihood and the warp,
+// Mean is E[y], Variance is Var E[y|f] and NoiseVariance is E Var[y|f], so the two add up.
 //
 // It is plain data: it survives encoding/json, and its methods follow any change to
-// its fields. Variance that you add is that of an independent Gaussian error.
+// its fields. Variance that you add is that of an independent Gaussian error, but a count
+// stays a count.
 type Prediction struct {
 	Mean          float64
 	Variance      float64 // of the function
 	NoiseVariance float64 // add it for a new observation
 
-	// Shape holds any skew, and is zero for a Gaussian. Copy it whole.
+	// Shape holds any skew, tails or limits, and is zero for a plain Gaussian. Copy it whole.
 	Shape likelihood.Shape `json:",omitzero"`
 }
 
@@ -27,14 +27,15 @@ func (p Prediction) observation() likelihood.Distribution {
 	return likelihood.Prediction(p).Distribution()
 }
 
-// LogDensity returns the log density of a new observation at y. With no
-// variance at all it is +Inf at the mean, and -Inf elsewhere.
+// LogDensity returns the log density of a new observation at y. For a count, and at the
+// limit of a censored y, it is the log of a probability. With no variance at all it is +Inf at the mean, and -Inf elsewhere.
 func (p Prediction) LogDensity(y float64) float64 { return p.observation().LogDensity(y) }
 
 // CDF returns the probability that a new observation is y or less.
 func (p Prediction) CDF(y float64) float64 { return p.observation().CDF(y) }
 
-// Quantile returns the y at which CDF reaches q. It panics unless q is from 0 to 1.
+// Quantile returns the least y at which CDF reaches q, but none past a floor or a ceiling.
+// It panics unless q is from 0 to 1.
 func (p Prediction) Quantile(q float64) float64 {
 	mustBeProbability("a quantile's level", q)
 	return p.observation().Quantile(q)

@@ -13,7 +13,7 @@ import (
 // warpedModel returns a model of a log-normal y, from about 1 to 3000.
 var warpedModel = sync.OnceValue(func() *gpr.Model {
 	x, z := table(5, 60, 1)
-	m := must(gpr.Search(background, x, tabulate(60, func(i float64) float64 { return math.Exp(4 + 4*z[int(i)]) })))
+	m := must(gpr.Search(background, x, tabulate(60, func(i float64) float64 { return math.Exp(4 + 4*z[int(i)]) }), gpr.WithLikelihood(gpr.Gaussian())))
 	if m.Report().WarpWidth == 0 {
 		panic("a log-normal y has no warp")
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
 )
@@ -15,6 +17,11 @@ import (
 // A Report says how a model came about. Its numbers are finite.
 type Report struct {
 	Solver string
+
+	// Likelihood is "Gaussian", "heteroscedastic", "Student-t", "counts" or "censored".
+	// Doubted lists the rows that a Student-t model counts for under a tenth of a typical one.
+	Likelihood string
+	Doubted    []int
 
 	// Jitter is the variance that was added to the diagonal because the
 	// covariance was singular to working precision: 0, or the least of 1e-10,
@@ -27,7 +34,7 @@ type Report struct {
 
 	// Mean holds the estimated coefficients of the mean: the constant, then for
 	// LinearMean a slope for each column; or one for each function of a BasisMean.
-	// With a warp of y, the constant is the median of y far from the data.
+	// The constant is in the units of y: it is the median far from the data.
 	Mean []float64
 
 	// If WarpWidth is not 0, the process models asinh((y - WarpCenter)/WarpWidth).
@@ -77,18 +84,21 @@ func (m *Model) Report() Report {
 
 // quickReport is Report without Relevance.
 func (m *Model) quickReport() Report {
-	warp := m.solved.Likelihood.Warp()
+	warp := m.solved.Likelihood.Warp
 	h := cmp.Or(m.history, new(history))
 	r := Report{
-		Solver: m.solved.Posterior.Name(), Jitter: m.solved.Jitter,
+		Solver: m.solved.Posterior.Name(), Jitter: m.solved.Jitter, Likelihood: m.solved.Likelihood.Name(),
 		Gap:        min(solve.Gap(m.solved.Posterior), math.MaxFloat64),
 		Mean:       m.solved.SettledTrend().Coefficients(),
 		WarpCenter: warp.Center, WarpWidth: warp.Width,
 		Stop: h.Stop, Evaluations: h.Evaluations, AtBound: slices.Clone(h.AtBound), Copies: h.Copies, Allowance: h.Allowance,
 		Ranking: slices.Clone(h.Ranking), CutShort: h.CutShort,
 	}
+	if law, doubts := m.solved.Likelihood.Law.(likelihood.StudentT); doubts {
+		r.Doubted = law.Doubted(m.solved.Sites)
+	}
 	if r.Mean != nil {
-		r.Mean[0] = m.solved.Function.Median(r.Mean[0])
+		r.Mean[0] = m.solved.Function.Likelihood().Median(r.Mean[0])
 	}
 	return r
 }
@@ -118,7 +128,11 @@ func (m *Model) String() string {
 	add(r.WarpWidth != 0, "warp of y", fmt.Sprintf("asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth))
 	add(true, "kernel", brief(m.Kernel()))
 	add(r.Mean != nil, "mean", fmt.Sprintf("%.6g", r.Mean))
-	add(true, "noise variance", fmt.Sprintf("%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units))
+	l := m.solved.Likelihood
+	add(l.Law != nil, "likelihood", m.describeLaw(len(r.Doubted)))
+	add(l.Range.HasFloor, "floor", fmt.Sprint(l.Range.Floor))
+	add(l.Range.HasCeiling, "ceiling", fmt.Sprint(l.Range.Ceiling))
+	add(r.Likelihood != likelihood.Counts{}.Name(), "noise variance", fmt.Sprintf("%.3g (sd %.3g)%s", m.NoiseVariance(), math.Sqrt(m.NoiseVariance()), units))
 	add(r.Allowance != 0 && r.Allowance != 1, "allowance", fmt.Sprintf("variances × %.4g, for uncertain hyperparameters", r.Allowance))
 	add(r.Jitter > 0, "jitter", fmt.Sprintf("%.3g%s", r.Jitter, units))
 	add(true, "log likelihood", fmt.Sprintf("%.2f", m.LogLikelihood()))
@@ -131,6 +145,24 @@ func (m *Model) String() string {
 	}
 	add(r.CutShort, "search", "was cut short")
 	return strings.Join(lines, "\n")
+}
+
+// describeLaw says in words how y scatters.
+func (m *Model) describeLaw(doubted int) string {
+	const negligible = 0.05 // a share of Poisson's variance
+	switch law := m.solved.Likelihood.Law.(type) {
+	case likelihood.StudentT:
+		return fmt.Sprintf("Student-t: heavy tails, with %.3g degrees of freedom and %d rows in doubt", law.Freedom, doubted)
+	case likelihood.Counts:
+		if law.Dispersion*data.Sum(m.solved.Rows.Y) < negligible*float64(m.solved.Rows.Len()) {
+			return "counts: Poisson, with the kernel on the log of the mean"
+		}
+		return fmt.Sprintf("counts: negative binomial of dispersion %.3g, with the kernel on the log of the mean", law.Dispersion)
+	case *likelihood.Uneven:
+		scales := m.solved.Sites.Scales
+		return fmt.Sprintf("heteroscedastic: the noise's sd varies with x, from %.2g to %.2g times that below", math.Sqrt(slices.Min(scales)), math.Sqrt(slices.Max(scales)))
+	}
+	return "censored: y piles up at a limit, which it never passes"
 }
 
 // brief returns a kernel's text, with its parameters rounded to four digits.

@@ -34,7 +34,7 @@ type settings struct {
 // Save writes the model in the format of docs/format.md: its data, parameters,
 // report and metadata, and no factor. A user's kernel must be [kernel.Named].
 func (m *Model) Save(w io.Writer) error {
-	f, err := m.file(m.solved.Spec, m.solved.Hyper, m.solved.State())
+	f, err := m.file(m.solved.Task, m.solved.Hyper, m.solved.State())
 	if err == nil {
 		addMeans(f, m.solved)
 		err = f.Write(w, fileKind)
@@ -43,17 +43,17 @@ func (m *Model) Save(w io.Writer) error {
 }
 
 // file returns the sections that Load reads, with m's history and metadata.
-func (m *Model) file(spec model.Spec, h model.Hyper, state []float64) (format.File, error) {
+func (m *Model) file(t model.Task, h model.Hyper, state []float64) (format.File, error) {
 	text, err := kernel.Text(h.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	warp := h.Likelihood.Warp()
+	warp := h.Likelihood.Warp
 	s := settings{
-		Columns: spec.Rows.Columns(), Kernel: text, Solver: spec.Solver.Name(),
-		Noise: h.Likelihood.Noise(), NoiseKnown: h.Likelihood.Params() == nil, Jitter: h.Jitter,
+		Columns: t.Rows.Columns(), Kernel: text, Solver: t.Solver.Name(),
+		Noise: h.Likelihood.Noise, NoiseKnown: h.Likelihood.Known, Jitter: h.Jitter,
 		WarpCenter: warp.Center, WarpWidth: warp.Width,
-		MeanName: spec.Mean.Name, MeanValue: spec.Mean.Value, Trend: spec.Mean.Basis, TrendSize: spec.Mean.Size,
+		MeanName: t.Mean.Name, MeanValue: t.Mean.Value, Trend: t.Mean.Basis, TrendSize: t.Mean.Size,
 	}
 	f := format.File{"metadata": m.metadata}
 	if f["model"], err = json.Marshal(s); err != nil {
@@ -62,11 +62,11 @@ func (m *Model) file(spec model.Spec, h model.Hyper, state []float64) (format.Fi
 	if f["report"], err = json.Marshal(cmp.Or(m.history, new(history))); err != nil {
 		return nil, err
 	}
-	f.SetNumbers("x", spec.Rows.Inputs()...)
-	f.SetNumbers("y", spec.Rows.Y...)
-	f.SetNumbers("point noise", spec.Rows.Noise...)
+	f.SetNumbers("x", t.Rows.Inputs()...)
+	f.SetNumbers("y", t.Rows.Y...)
+	f.SetNumbers("point noise", t.Rows.Noise...)
 	f.SetNumbers("state", state...)
-	return f, nil
+	return f, addLaw(f, h.Likelihood, t.Sites)
 }
 
 // addMeans adds what LoadMeans reads, and Load never does: the latent mean as the

@@ -114,7 +114,7 @@ func TestLoadedModelIsTheSameToTheBit(t *testing.T) {
 				near(t, "median", median, want, 1e-6*(1+math.Abs(want)))
 			}
 			if got, err := means.Mean(nil, points); m.Report().WarpWidth != 0 {
-				wantError(t, err, "warps y")
+				wantError(t, err, "a warp of y")
 			} else if !slices.Equal(got, must(means.Median(nil, points))) || !bytes.Equal(means.Metadata(), m.Metadata()) {
 				t.Error("the mean is not the median, or the metadata changed")
 			}
@@ -211,7 +211,7 @@ func TestDamagedFileSaysSo(t *testing.T) {
 		header := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(slices.Clone(file[:8]), version), size)
 		return failure(shipLoad(append(binary.LittleEndian.AppendUint32(header, crc32.ChecksumIEEE(header)), file[24:]...)))
 	}
-	wantError(t, withHeader(2, 0), "newer")
+	wantError(t, withHeader(format.Version+1, 0), "newer")
 	wantError(t, withHeader(1, 1<<28), "cut short")
 	wantError(t, withHeader(1, 1<<63), "over the limit")
 	wantError(t, failure(shipLoad([]byte("x,y\n1,2\n"))), "not a krige model")

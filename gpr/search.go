@@ -22,11 +22,12 @@ type Candidate struct {
 }
 
 // Search is Fit, and then tries other kernels, a monotone warp of each column and
-// a warp of y. For a series, it also builds trend, seasonal and short-term terms.
+// a warp of y, and each [Likelihood] that the data allow. For a series, it also builds trend, seasonal and short-term terms.
 // It keeps Fit's model unless another is clearly better: see [Report].
 //
 // It takes the options of Fit. Those that state something in the units of y (a
-// noise, a kernel's fixed variance, any mean but the constant) rule out a warp of y.
+// noise, a kernel's fixed variance, any mean but the constant) rule out a warp of y
+// and counts.
 //
 // If ctx ends, Search returns the best model so far, and sets Report.CutShort. That
 // can take one more solve. It returns the context's error if it has no model, or if

@@ -11,7 +11,8 @@ import (
 // Append returns the model with more observations, and leaves m as it is. Nothing
 // is learned again, but a mean's coefficients follow the data, so the result
 // equals a fresh model with the same parameters. With the dense solver it takes
-// O(n²) a point; any other conditions on all the rows again.
+// O(n²) a point; any other conditions on all the rows again. So does a Student-t, counts
+// or censored model, several times, since a new row changes how the others count.
 func (m *Model) Append(x *mat.Dense, y []float64) (*Model, error) {
 	return m.AppendWithNoise(x, y, make([]float64, len(y)))
 }
@@ -54,7 +55,7 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 func (w *Window) Len() int { return w.window.Len() }
 
 // Push adds an observation and, if the window is full, drops the oldest. It takes
-// O(n²) and allocates nothing, unless the point makes the covariance singular:
+// O(n²), and with a Gaussian likelihood allocates nothing, unless the point makes the covariance singular:
 // then it factorises again with jitter, which stays. After an error, the window
 // is as it was.
 func (w *Window) Push(x []float64, y float64) error { return w.PushWithNoise(x, y, 0) }

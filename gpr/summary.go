@@ -91,7 +91,7 @@ func (s *Summary) Save(w io.Writer) error {
 	if m, err := s.Model(); err == nil {
 		return m.Save(w)
 	}
-	f, err := s.origin.file(s.sums.Spec, s.sums.Hyper, s.sums.State()) // with no means, as yet
+	f, err := s.origin.file(model.Task{Spec: s.sums.Spec}, s.sums.Hyper, s.sums.State()) // with no means, as yet
 	if err == nil {
 		centers, _ := s.sums.Points().Data()
 		f.SetNumbers("centers", centers...)

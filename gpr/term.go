@@ -25,7 +25,7 @@ type Term struct{ function *model.Function }
 // variances do not, since the data says more about a sum than about its parts.
 func (m *Model) Term(indices ...int) (*Term, error) {
 	if !m.solved.Likelihood.Identity() {
-		return nil, failed(check.Unsupported("Term does not combine with a warp of y, under which terms do not add up: Fit this model's Kernel to have it unwarped"))
+		return nil, failed(check.Unsupported("Term does not combine with %s, under which terms do not add up: Fit this model's Kernel to have plain ones", m.solved.Likelihood.Transform()))
 	}
 	chosen, err := chooseTerms(kernel.Terms(m.Kernel()), indices)
 	if err != nil {

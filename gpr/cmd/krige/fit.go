@@ -14,6 +14,7 @@ import (
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -38,6 +39,8 @@ type lesson struct {
 	timeout time.Duration
 	solver  string       // as -solver gave it, or ""
 	opts    []gpr.Option // that any model takes
+
+	likelihood []gpr.Option // none, or what -likelihood gave
 }
 
 func fitCommand(flags *flag.FlagSet) func(files []string) error {
@@ -58,6 +61,11 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		solver, err := parseSolver(text)
 		l.solver = text
 		l.opts = append(l.opts, solver)
+		return err
+	})
+	flags.Func("likelihood", "the `noise`: gaussian, heteroscedastic, student-t, counts, or censored with its limits, as in censored:0:100 or censored:0: (default the best that a search finds)", func(text string) error {
+		option, err := parseLikelihood(text)
+		l.likelihood = []gpr.Option{option}
 		return err
 	})
 	out := flags.String("o", "", "save the model in this `file`")
@@ -117,7 +125,7 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
-	learn := l.learner(ctx, data, opts)
+	learn := l.learner(ctx, data, slices.Concat(opts, l.likelihood))
 	learned, err := learn(data.X, data.Y)
 	if err != nil {
 		return nil, l.advise(err)
@@ -128,7 +136,7 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		about.Trial = nil
 	}
 	m, err := newModel(learned, about, l.opts)
-	if err != nil || gaps == nil {
+	if err != nil || gaps == nil || learned.Report().Likelihood == (likelihood.Counts{}).Name() { // whose noise no row can add to
 		return m, err
 	}
 	return m.relearn(ctx, opts)
@@ -166,9 +174,12 @@ func (l lesson) advise(err error) error {
 		cheaper = "take fewer inducing points with -solver sparse:COUNT"
 	}
 	var memory *check.MemoryError
+	var value *likelihood.ValueError
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("there was no model after %v: raise -timeout, or %s", l.timeout, cheaper)
+	case errors.As(err, &value):
+		return fmt.Errorf("the target in row %d of those that were used is %v, %s: choose another -likelihood", value.Row+1, value.Y, value.Reason)
 	case errors.As(err, &memory):
 		return fmt.Errorf("%s: raise it with -memory, or %s", memory.Excess(), cheaper)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -74,4 +75,21 @@ func parseSolver(text string) (gpr.Option, error) {
 		return gpr.Option{}, fmt.Errorf("it must be dense, statespace, iterative, neighbors or sparse, or one of the last two with a count, as in sparse:%d", defaultInducing)
 	}
 	return gpr.WithSolver(counted(count)), nil
+}
+
+func parseLikelihood(text string) (gpr.Option, error) {
+	likelihoods := map[string]gpr.Likelihood{
+		"gaussian": gpr.Gaussian(), "heteroscedastic": gpr.Heteroscedastic(), "student-t": gpr.StudentT(), "counts": gpr.Counts(),
+	}
+	if l, ok := likelihoods[strings.ToLower(text)]; ok {
+		return gpr.WithLikelihood(l), nil
+	}
+	name, limits, _ := strings.Cut(text, ":")
+	low, high, _ := strings.Cut(limits, ":")
+	floor, errFloor := strconv.ParseFloat(cmp.Or(low, "-inf"), 64)
+	ceiling, errCeiling := strconv.ParseFloat(cmp.Or(high, "+inf"), 64)
+	if name != "censored" || cmp.Or(errFloor, errCeiling) != nil || low+high == "" || !(floor < ceiling) {
+		return gpr.Option{}, errors.New("it must be gaussian, heteroscedastic, student-t, counts, or censored:FLOOR:CEILING with one limit or both")
+	}
+	return gpr.WithLikelihood(gpr.Censored(floor, ceiling)), nil
 }

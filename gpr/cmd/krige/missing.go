@@ -128,22 +128,13 @@ func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err erro
 	return predictions, nil
 }
 
-// mix returns the Gaussian with the moments of an even mixture. The spread of the
-// means is no doubt about the function, so it counts as noise.
-func mix(parts []gpr.Prediction) (mixed gpr.Prediction) {
-	if len(parts) == 1 {
-		return parts[0]
+// mix is likelihood.Mix.
+func mix(parts []gpr.Prediction) gpr.Prediction {
+	inner := make([]likelihood.Prediction, len(parts))
+	for i, p := range parts {
+		inner[i] = likelihood.Prediction(p)
 	}
-	n := float64(len(parts))
-	for _, p := range parts {
-		mixed.Mean += p.Mean / n
-	}
-	for _, p := range parts {
-		deviation := p.Mean - mixed.Mean
-		mixed.Variance += p.Variance / n
-		mixed.NoiseVariance += (p.NoiseVariance + deviation*deviation) / n
-	}
-	return mixed
+	return gpr.Prediction(likelihood.Mix(inner))
 }
 
 // relearn fits again, now that the model can say how much noisier the rows with gaps

@@ -55,7 +55,7 @@ func (m *model) leaveOut() (*trial, error) {
 	if err == nil {
 		return newTrial(each, y)
 	}
-	if !errors.Is(err, errors.ErrUnsupported) || m.Report().WarpWidth != 0 || len(y) < 2*foldShare {
+	if !errors.Is(err, errors.ErrUnsupported) || m.Report().WarpWidth != 0 || m.Report().Likelihood != "Gaussian" || len(y) < 2*foldShare {
 		return nil, err
 	}
 	solver, err := parseSolver(m.Report().Solver)

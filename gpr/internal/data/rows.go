@@ -155,3 +155,11 @@ func Varying(x *mat.Dense) (columns []int) {
 
 // Resize returns n values, in the memory of s if it has room.
 func Resize(s []float64, n int) []float64 { return slices.Grow(s[:0], n)[:n] }
+
+// Sum adds up some values.
+func Sum(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -47,7 +48,10 @@ func (e Estimate) Parameters() (count float64) {
 			count++
 		}
 	}
-	if !e.Likelihood.Warp().Identity() {
+	if !e.Likelihood.Warp.Identity() {
+		count++
+	}
+	if _, tunable := e.Likelihood.Law.(likelihood.Tunable); tunable {
 		count++
 	}
 	return count
@@ -62,7 +66,7 @@ func (e Estimate) calibrated(ctx context.Context, on model.Spec, s neighbors.Sol
 		rows  = 4096 // give the factor to about 5%
 		least = 0.5  // since rows with no noise, or with twins, are easier than new points
 	)
-	t, err := on.Task(e.Likelihood)
+	t, err := on.Task(e.Hyper().Likelihood)
 	if err != nil {
 		return e, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
+	"github.com/krige-go/krige/mat"
 )
 
 // A Config says what to learn from which data.
@@ -26,6 +27,8 @@ type Config struct {
 	Given learn.Belief
 	Warm  bool
 	From  []learn.Variable
+	// Earlier is nil, or an estimate whose sites and noise function to start from.
+	Earlier *Estimate
 
 	// Automatic says that no solver was asked for, so that neighbours may stand in for the Spec's.
 	Automatic bool
@@ -43,15 +46,36 @@ type Config struct {
 // An Estimate is all that is learned about a model.
 type Estimate struct {
 	learn.Result
-	Likelihood likelihood.Likelihood // as it was given: Hyper has the learned one
+	Likelihood likelihood.Likelihood // with the learned law: Hyper has its noise
 	Solver     solve.Solver          // of the last stage, with any choices that it made
 	Allowance  float64               // the factor on the variances in Result
+
+	sites   likelihood.Sites // that were learned from, under a law
+	sitesOf *mat.Dense       // the inputs of their rows
+	noise   noiseFit         // of an uneven law
+}
+
+// task returns some rows on the estimate's own sites, if they are of those rows and suit
+// a likelihood, and otherwise on its first ones.
+func (e Estimate) task(s model.Spec, l likelihood.Likelihood) (model.Task, error) {
+	if e.hasSites(s, l) {
+		return s.OnSites(e.sites)
+	}
+	return s.Task(l)
+}
+
+func (e Estimate) hasSites(s model.Spec, l likelihood.Likelihood) bool {
+	return e.sitesOf == s.Rows.X && l.Name() == e.Likelihood.Name() && l.Warp == e.Likelihood.Warp
 }
 
 // Hyper returns the learned hyperparameters.
 func (e Estimate) Hyper() model.Hyper {
 	return model.Hyper{Kernel: e.Kernel, Likelihood: e.Likelihood.With(e.Extras)}
 }
+
+// NoiseCost returns what the detail in a noise function costs, in log probability. LogPosterior
+// leaves it out.
+func (e Estimate) NoiseCost() float64 { return e.noise.cost }
 
 // ByNeighbors reports whether the estimate is of their likelihood.
 func (e Estimate) ByNeighbors() bool {
@@ -61,20 +85,24 @@ func (e Estimate) ByNeighbors() bool {
 
 // Model solves some rows with the estimate.
 func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error) {
-	t, err := s.Task(e.Hyper().Likelihood)
+	s.Solver = e.Solver
+	t, err := e.task(s, e.Hyper().Likelihood)
+	if err == nil && e.sitesOf != s.Rows.X {
+		t, err = t.Settle(ctx, e.final(s.Rows), model.Roughly)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return e.solve(ctx, t)
+	return t.Solve(ctx, e.final(s.Rows))
 }
 
-func (e Estimate) solve(ctx context.Context, t model.Task) (*model.Model, error) {
-	t.Solver = e.Solver
+// final returns the hyperparameters of a finished model.
+func (e Estimate) final(rows data.Rows) model.Hyper {
 	h := e.Hyper()
-	if floor := noiseFloor(t.Rows, h); floor > negligibleFloor*h.Likelihood.Noise() {
+	if floor := noiseFloor(rows, h); floor > negligibleFloor*h.Likelihood.Noise {
 		h.Jitter = floor
 	}
-	return t.Solve(ctx, h)
+	return h
 }
 
 const (
@@ -102,9 +130,17 @@ func Learn(ctx context.Context, c Config) (Estimate, error) {
 		config.Residuals = all.Targets[0]
 	}
 	l := learner{Config: c, all: all, config: config, best: Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver, Allowance: 1}}
+	if c.Earlier != nil {
+		if c.Earlier.Likelihood.Name() == c.Likelihood.Name() {
+			l.best.noise = c.Earlier.noise
+		}
+		if c.Earlier.hasSites(c.Spec, c.Likelihood) {
+			l.best.sites, l.best.sitesOf = c.Earlier.sites, c.Earlier.sitesOf
+		}
+	}
 	err = l.learn(ctx)
 	e := l.best
-	if c.Widen && e.Kernel != nil {
+	if c.Widen && e.Kernel != nil && e.Likelihood.Linear() {
 		e.Allowance = allowance(c.Spec.Rows.Len(), e.Parameters())
 		e.Result = e.Widened(e.Allowance)
 	}
@@ -123,12 +159,15 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 		return learn.Config{}, err
 	}
 	config := learn.Config{
-		Kernel: c.Kernel, X: t.Rows.X, Variance: variance, Extras: c.Likelihood.Variables(variance),
+		Kernel: c.Kernel, X: t.Rows.X, Variance: variance,
 		Given: c.Given, Warm: c.Warm, From: c.From, Effort: c.Effort,
 		Select:  !c.Effort.MaximumLikelihood && isWide(t.Rows),
 		Extents: data.Extents(t.Rows.X),
 	}
-	if !c.Likelihood.Warp().Identity() {
+	if !c.Likelihood.Known {
+		config.Extras = []learn.Variable{learn.Noise(variance)}
+	}
+	if !c.Likelihood.Warp.Identity() || c.Likelihood.Known && !c.Likelihood.Linear() && !c.Likelihood.Range.Censors {
 		config.MaxVariance = mostWarpedVariance / variance
 	}
 	return config, nil

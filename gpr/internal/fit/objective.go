@@ -25,7 +25,7 @@ const (
 
 // floorShare returns the floor for a variance of 1: twice the least pivot that a solver takes.
 func floorShare(r data.Rows, l likelihood.Likelihood) float64 {
-	if l.Params() == nil {
+	if l.Known {
 		return 0
 	}
 	return 2 * solve.LeastPivot(min(r.Len(), roundingRows))
@@ -49,13 +49,13 @@ func objective(ctx context.Context, t model.Task, l likelihood.Likelihood) learn
 		if err != nil {
 			return learn.Evaluation{}, err
 		}
-		g, byExtras, err := m.Gradient(ctx)
+		g, byLogNoise, err := m.SitesGradient(ctx)
 		if err != nil {
 			return learn.Evaluation{}, err
 		}
 		throughFloor := mat.Column([]float64{g.Noise * floorShare(t.Rows, l)})
 		kernel.AddGradient(g.Params, k, throughFloor, first, first)
-		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: g.Params, ByExtras: byExtras}, nil
+		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: g.Params, ByExtras: []float64{byLogNoise}[:len(extras)]}, nil
 	}
 }
 

@@ -1,11 +1,13 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
@@ -26,6 +28,8 @@ type Request struct {
 	MayWarp bool
 	// MayWiden reports that every variance is either learned with priors, or 0.
 	MayWiden bool
+	// MayChoose reports that nothing is stated about the noise.
+	MayChoose bool
 }
 
 // NewRequest checks and copies the data.
@@ -34,20 +38,40 @@ func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := spec.Task(likelihood.Gaussian{}); err != nil { // so that an error names the caller's own row
+	asked := *cmp.Or(set.Likelihood, new(likelihood.Likelihood))
+	if err := checkKnownNoise(asked, set.Noise); err != nil {
+		return nil, err
+	}
+	if _, err := spec.Task(asked); err != nil { // so that an error names the caller's own row
 		return nil, err
 	}
 	if set.Warm != nil && set.Warm.Rows.Columns() != spec.Rows.Columns() {
 		return nil, fmt.Errorf("WithWarmStart: x has %d columns, but the model has %d", spec.Rows.Columns(), set.Warm.Rows.Columns())
 	}
 	r := &Request{All: spec, Distinct: spec, Options: set}
-	if set.Noise == nil && !set.MaximumLikelihood {
+	if set.Noise == nil && !set.MaximumLikelihood && asked.Linear() { // counts and limits do repeat by chance
 		r.Distinct = spec.Subset(spec.Rows.Distinct())
 	}
 	free := (set.PointNoise == nil || set.EstimatedNoise) && !r.limitsVariance()
 	r.MayWarp = free && set.Noise == nil && spec.Mean.Basis == data.Constant
+	r.MayChoose = set.Likelihood == nil && set.Noise == nil && free
 	r.MayWiden = free && (set.Noise == nil || *set.Noise == 0) && !set.MaximumLikelihood
 	return r, nil
+}
+
+// checkKnownNoise returns an error if a likelihood cannot have the noise that was given, if any.
+func checkKnownNoise(l likelihood.Likelihood, noise *float64) error {
+	switch l.Law.(type) {
+	case likelihood.Counts, *likelihood.Uneven:
+		if noise != nil {
+			return check.Unsupported("the %s likelihood does not combine with WithNoiseVariance, since it has no one noise", l.Name())
+		}
+	case likelihood.StudentT:
+		if noise != nil && *noise == 0 {
+			return check.Unsupported("the %s likelihood does not combine with WithNoiseVariance(0)", l.Name())
+		}
+	}
+	return nil
 }
 
 // kernel returns the one to learn, or nil for the default.
@@ -65,18 +89,19 @@ func (r *Request) limitsVariance() bool {
 	})
 }
 
-// Likelihood returns the one to learn, under a warp.
-func (r *Request) Likelihood(w likelihood.Warp) likelihood.Likelihood {
+// Likelihood returns the one to learn, given all but its noise.
+func (r *Request) Likelihood(l likelihood.Likelihood) likelihood.Likelihood {
 	if r.Options.Noise != nil {
-		return likelihood.Gaussian{Variance: *r.Options.Noise, Known: true, Warping: w}
+		l.Noise = *r.Options.Noise
+		l.Known = true
 	}
-	return likelihood.Gaussian{Warping: w}
+	return l
 }
 
 // Learn learns what the options ask for, from some of the rows. With an error, it
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
-	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(likelihood.Warp{}), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
+	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(*cmp.Or(r.Options.Likelihood, new(likelihood.Likelihood))), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Surrogate {
 		c.Automatic = false
 		c.Thorough = false
@@ -89,8 +114,8 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 	if warm == nil {
 		return Learn(ctx, c)
 	}
-	if r.Options.Kernel == nil && r.MayWarp {
-		c.Likelihood = r.Likelihood(warm.Likelihood.Warp())
+	if r.Options.Kernel == nil {
+		c.Likelihood = r.following(warm.Likelihood, c.Likelihood)
 	}
 	earlier, err := c.variablesOf(warm)
 	if err != nil {
@@ -101,23 +126,49 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 	return Learn(ctx, c)
 }
 
+// following returns the likelihood that was asked for, with as much of an earlier model's as the
+// options and the rows allow.
+func (r *Request) following(earlier, asked likelihood.Likelihood) likelihood.Likelihood {
+	if r.Options.Likelihood == nil && r.Options.Noise == nil {
+		_, err := earlier.Start(r.All.Observed())
+		if err == nil && (r.MayWarp || earlier.Identity()) {
+			earlier.Known = earlier.Known && earlier.Noise == 0 && !earlier.Linear()
+			return earlier
+		}
+	}
+	if r.MayWarp && asked.Warps() && earlier.Linear() {
+		asked.Warp = earlier.Warp
+	}
+	return asked
+}
+
 // Finish solves all the rows with an estimate. It returns that with its final allowance.
 func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Model, error) {
 	var err error
-	if s, local := e.Solver.(neighbors.Solver); local && r.MayWiden {
+	if s, local := e.Solver.(neighbors.Solver); local && r.MayWiden && !e.Likelihood.Refines() {
 		if e, err = e.calibrated(ctx, r.Distinct, s); err != nil {
 			return e, nil, err
 		}
 	}
-	t, err := r.All.Task(e.Hyper().Likelihood)
+	spec, h := r.All, e.final(r.All.Rows)
+	spec.Solver = e.Solver
+	t, err := e.task(spec, h.Likelihood)
 	if err != nil {
 		return e, nil, err
 	}
-	if r.Options.Solver == nil && !r.Options.Surrogate {
-		p := t.Problem(e.Hyper())
-		e.Solver = defaultSolver(&p)
+	tolerance := model.Settled
+	if e.ByNeighbors() {
+		tolerance = model.Roughly
 	}
-	m, err := e.solve(ctx, t)
+	if t, err = t.Settle(ctx, h, tolerance); err != nil {
+		return e, nil, err
+	}
+	if r.Options.Solver == nil && !r.Options.Surrogate {
+		p := t.Problem(h)
+		e.Solver = defaultSolver(&p)
+		t.Solver = e.Solver
+	}
+	m, err := t.Solve(ctx, h)
 	return e, m, err
 }
 
@@ -134,7 +185,9 @@ func (c Config) variablesOf(earlier *model.Model) ([]learn.Variable, error) {
 		return nil, err
 	}
 	for i, v := range config.Extras {
-		config.Extras[i].Start = v.Coordinate(earlier.Likelihood.Noise())
+		if earlier.Likelihood.Linear() || earlier.Likelihood.Noise > 0 {
+			config.Extras[i].Start = v.Coordinate(earlier.Likelihood.Noise)
+		}
 	}
 	return learn.Variables(config)
 }

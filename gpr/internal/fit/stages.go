@@ -8,6 +8,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/nearest"
 	"github.com/krige-go/krige/gpr/internal/neighbors"
@@ -154,8 +155,8 @@ func Sample(ctx context.Context, s model.Spec, k kernel.Kernel, count, scattered
 // stage maximises the posterior of some rows. It reports whether the solver froze a choice.
 func (l *learner) stage(ctx context.Context, on model.Spec, s solve.Solver, precision learn.Precision) (frozen bool, err error) {
 	task := l.all
-	if on.Rows.Len() < task.Rows.Len() {
-		if task, err = on.Task(l.Likelihood); err != nil {
+	if on.Rows.Len() < task.Rows.Len() || l.Likelihood.Law != nil {
+		if task, err = l.best.task(on, l.best.Likelihood); err != nil {
 			return false, err
 		}
 	}
@@ -166,11 +167,13 @@ func (l *learner) stage(ctx context.Context, on model.Spec, s solve.Solver, prec
 	config.Tolerance = l.Effort.ToleranceFor(rows, precision)
 	if l.rows > 0 {
 		config = resumed(config, l.best.Result, float64(rows)/float64(l.rows))
-	} else if l.Thorough {
-		config.Poor = noBetterThanNoise(task)
-		config.LeftOut = leftOut(ctx, task, l.Likelihood)
 	}
-	found, err := learn.Maximize(ctx, config, objective(ctx, task, l.Likelihood))
+	var found learn.Result
+	if l.Likelihood.Law == nil {
+		found, err = learn.Maximize(ctx, l.searching(ctx, config, task, l.Likelihood), objective(ctx, task, l.Likelihood))
+	} else {
+		found, err = l.alternate(ctx, config, task)
+	}
 	next, frozen := run.End()
 	if found.Kernel != nil {
 		found.Evaluations += l.best.Evaluations
@@ -179,6 +182,15 @@ func (l *learner) stage(ctx context.Context, on model.Spec, s solve.Solver, prec
 		l.rows = rows
 	}
 	return frozen, err
+}
+
+// searching returns a configuration that looks for other optima, if this is the time to.
+func (l *learner) searching(ctx context.Context, c learn.Config, t model.Task, under likelihood.Likelihood) learn.Config {
+	if l.Thorough && l.rows == 0 {
+		c.Poor = noBetterThanNoise(t)
+		c.LeftOut = leftOut(ctx, t, under)
+	}
+	return c
 }
 
 // resumed returns a configuration that goes on from a result, on growth times as many rows.

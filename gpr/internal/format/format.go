@@ -18,7 +18,10 @@ import (
 
 // Version is the newest that Read understands. A reader skips the sections that
 // it does not know, so it rises only when that would give a wrong model.
-const Version = 1
+const Version = 2
+
+// LikelihoodSection is all that version 2 added. A file without it is written as version 1.
+const LikelihoodSection = "likelihood"
 
 const (
 	magic      = "\x89KRIGE\r\n"
@@ -78,7 +81,11 @@ func (f File) Write(w io.Writer, kind string) error {
 	}
 	body := out[headerSize:]
 	header := append(out[:0], magic...)
-	header = order.AppendUint32(header, Version)
+	version := uint32(1)
+	if len(f[LikelihoodSection]) > 0 {
+		version = Version
+	}
+	header = order.AppendUint32(header, version)
 	header = order.AppendUint64(header, uint64(len(body)))
 	seal(header, 0)
 	_, err := w.Write(seal(out, headerSize))

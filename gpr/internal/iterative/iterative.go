@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
@@ -55,6 +56,9 @@ func (Solver) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, 
 }
 
 func (Solver) Train() solve.Run { return new(run) }
+
+// ForSites asks the nearest rows, since leaving rows out would take a solve for each.
+func (Solver) ForSites() solve.Solver { return neighbors.Solver{}.ForSites() }
 
 // A run keeps the preconditioner's first pattern.
 type run struct {

@@ -33,6 +33,7 @@ type Result struct {
 	Extras        []float64
 	LogLikelihood float64
 	LogPosterior  float64 // the priors count as 0 at their modes
+	Gain          float64 // in that, since the first point
 	AtBound       []string
 	Stop          string
 	Evaluations   int
@@ -55,7 +56,8 @@ type optimizer struct {
 
 	best        optimum
 	evaluations int
-	failure     error // why the objective last failed
+	first       float64 // the posterior at the first of them
+	failure     error   // why the objective last failed
 }
 
 // An optimum is the best point that one start led to. The point is nil if there was none.
@@ -95,7 +97,7 @@ func (o *optimizer) result() Result {
 	const onBound = 1e-9 // the rounding of a coordinate
 	r := Result{
 		LogLikelihood: o.best.likelihood, LogPosterior: o.best.posterior, Stop: o.best.stop, Evaluations: o.evaluations,
-		Variables: slices.Clone(o.variables), Curvature: o.best.curvature, space: o.space,
+		Gain: o.best.posterior - o.first, Variables: slices.Clone(o.variables), Curvature: o.best.curvature, space: o.space,
 	}
 	r.Kernel, r.Extras = o.at(o.best.point)
 	for i, v := range o.variables {
@@ -269,6 +271,9 @@ func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likeli
 	}
 	if !check.Finite(posterior + simd.Dot(grad, grad)) {
 		return 0, math.Inf(-1), nil
+	}
+	if o.evaluations == 1 {
+		o.first = posterior
 	}
 	if o.Progress != nil {
 		o.Progress(k, e.LogLikelihood)

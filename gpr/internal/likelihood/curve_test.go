@@ -25,16 +25,16 @@ func near(t *testing.T, what string, f Latent, got, want, share float64) {
 // Each latent is between the knees, across one or both, or far past one.
 var latents = []Latent{{3, 0.01, 0.002}, {5.5, 0.3, 0.1}, {6, 1e-3, 1e-4}, {1, 2, 0.5}, {4, 25, 0.01}, {-3, 1e4, 1}, {40, 1, 0.3}}
 
-var logLike = Gaussian{Warping: Warp{Center: 7, Width: 2}}.Over([]float64{2, 5.3}).(Gaussian)
+var logLike = Likelihood{Warp: Warp{Center: 7, Width: 2}}.Over(Warp{Center: 7, Width: 2}.Undo([]float64{2, 5.3}))
 
 func TestMomentsAcrossTheKneesMatchQuadrature(t *testing.T) {
 	for _, f := range latents {
 		y := func(t float64) float64 { return logLike.curve.Undo(f.Mean + t*math.Sqrt(f.Variance+f.Noise)) }
-		p, mean := logLike.Observe(nil, f), expect(2e-4, y)
+		p, mean := logLike.Observe(f), expect(2e-4, y)
 		near(t, "mean", f, p.Mean, mean, 1e-6)
 		near(t, "total variance", f, p.Variance+p.NoiseVariance, expect(2e-4, func(t float64) float64 { return math.Pow(y(t)-mean, 2) }), 1e-6)
 		function := expect(0.01, func(t float64) float64 {
-			return math.Pow(logLike.Observe(nil, Latent{f.Mean + t*math.Sqrt(f.Variance), 0, f.Noise}).Mean-mean, 2)
+			return math.Pow(logLike.Observe(Latent{f.Mean + t*math.Sqrt(f.Variance), 0, f.Noise}).Mean-mean, 2)
 		})
 		near(t, "the function's variance", f, p.Variance, function, 2e-3)
 		d := p.Distribution()
@@ -50,11 +50,11 @@ func TestCovarianceAcrossTheKneesMatchesQuadrature(t *testing.T) {
 		b.Noise = a.Noise
 		c := mat.New(2, 2)
 		c.Set(1, 0, correlation*math.Sqrt(a.Variance*b.Variance))
-		Covariance(logLike, mat.New(2, 1), []Latent{a, b}, c)
-		meanA, meanB := logLike.Observe(nil, a).Mean, logLike.Observe(nil, b).Mean
+		Covariance(&logLike, []Latent{a, b}, c)
+		meanA, meanB := logLike.Observe(a).Mean, logLike.Observe(b).Mean
 		want := expect(0.01, func(t float64) float64 {
-			givenA := logLike.Observe(nil, Latent{a.Mean + t*math.Sqrt(a.Variance), 0, a.Noise})
-			givenB := logLike.Observe(nil, Latent{b.Mean + correlation*t*math.Sqrt(b.Variance), (1 - correlation*correlation) * b.Variance, b.Noise})
+			givenA := logLike.Observe(Latent{a.Mean + t*math.Sqrt(a.Variance), 0, a.Noise})
+			givenB := logLike.Observe(Latent{b.Mean + correlation*t*math.Sqrt(b.Variance), (1 - correlation*correlation) * b.Variance, b.Noise})
 			return (givenA.Mean - meanA) * (givenB.Mean - meanB)
 		})
 		near(t, "covariance", a, c.At(1, 0), want, 5e-3)

@@ -3,54 +3,157 @@
 package likelihood
 
 import (
-	"github.com/krige-go/krige/gpr/internal/data"
-	"github.com/krige-go/krige/gpr/internal/learn"
+	"slices"
+
 	"github.com/krige-go/krige/kernel"
 )
 
-// A Likelihood is a law of observations, with the values of its hyperparameters.
-// It never changes.
-type Likelihood interface {
-	// Sites returns the first stand-ins for some rows. They do not depend on the variables.
-	Sites(rows data.Rows) Sites
-	// Noise returns the variance that all sites share, beside each row's own.
-	Noise() float64
-	// Warp returns the map from y to the units of the sites.
-	Warp() Warp
+// A Likelihood is a law of observations, with its parameters. The zero value has no noise.
+type Likelihood struct {
+	Law   Law     // nil for even, normal noise
+	Noise float64 // the variance that sets the scale of the law, in warped units
+	Known bool    // so it is not learned
+	Warp  Warp
+	Range Range
 
-	// Params lists the hyperparameters that are learned.
-	Params() []kernel.Param
-	// Variables returns one for each of those, for sites of this variance.
-	Variables(variance float64) []learn.Variable
-	// With returns the likelihood with other values of them.
-	With(values []float64) Likelihood
-	// Gradient returns the derivatives in their coordinates, given those in the
-	// shared noise and, only for a Refiner, in each row's.
-	Gradient(byNoise float64, byRow []float64) []float64
-
-	// Over returns the likelihood that predicts for a model of sites with these
-	// targets. The methods below are those of its result.
-	Over(targets []float64) Likelihood
-	// Observe returns the prediction of y, given that of the latent function at x.
-	Observe(x []float64, f Latent) Prediction
-	// Identity reports whether E[y|f] is f itself.
-	Identity() bool
+	curve Curve // see Over
 }
 
-// A Refiner is a Likelihood whose sites depend on its variables, or on the posterior.
+// A Law is a kind of noise.
+type Law interface {
+	// Name is what a file, a report and an error call it.
+	Name() string
+	// Start turns the sites of even, normal noise into its own first ones. If a row cannot
+	// come from the law, the error is a *ValueError.
+	Start(l Likelihood, rows Observed, sites *Sites) error
+	// Observe returns the prediction of y, given that of the latent function.
+	Observe(l Likelihood, f Latent) Prediction
+}
+
+// A Refiner is a Law whose sites depend on the posterior.
 type Refiner interface {
-	// Refine returns better sites, given what the other rows say of the latent function
-	// at each. It reports whether the ones that it was given will do.
-	Refine(rows data.Rows, sites Sites, leftOut []Latent) (next Sites, done bool)
+	Law
+	// Refine returns a row's site and its log probability, given what the other rows say.
+	Refine(l Likelihood, r Row, cavity Latent) (site Site, logProbability float64)
 }
 
-// Sites are Gaussian stand-ins for some rows.
-type Sites struct {
-	Targets  []float64
-	RowNoise []float64 // nil, or each one's variance beside the shared noise
-	// LogRatio turns the log likelihood of the sites into that of the rows.
-	LogRatio float64
+// A Tunable is a Refiner with one parameter beside the noise.
+type Tunable interface {
+	Refiner
+	Param() kernel.Param // with its bounds
+	With(value float64) Tunable
 }
 
-// A Latent is a prediction of the latent function, with the noise of a site there.
+// A Link is a Law under which E[y|f] is not f, even with no warp.
+type Link interface {
+	// Curve returns the way from f to y, for a model whose y lie from least to most.
+	Curve(l Likelihood, least, most float64) Curve
+}
+
+// A Latent is a prediction of the latent function, with the Likelihood's noise there.
 type Latent struct{ Mean, Variance, Noise float64 }
+
+// Name is that of the law.
+func (l Likelihood) Name() string {
+	if l.Law == nil {
+		return "Gaussian"
+	}
+	return l.Law.Name()
+}
+
+// Linear reports whether the warped y is f plus noise.
+func (l Likelihood) Linear() bool {
+	_, linked := l.Law.(Link)
+	return !linked
+}
+
+// Identity reports whether E[y|f] is f itself, within the Range.
+func (l Likelihood) Identity() bool { return l.Linear() && l.Warp.Identity() }
+
+// Transform names what keeps l from being the Identity.
+func (l Likelihood) Transform() string {
+	if !l.Linear() {
+		return "the " + l.Name() + " likelihood"
+	}
+	return "a warp of y"
+}
+
+// Warps reports whether the law combines with a warp of y. Under one, Student's t would have
+// no variance, and counts have their own.
+func (l Likelihood) Warps() bool {
+	_, tunable := l.Law.(Tunable)
+	return !tunable
+}
+
+// Refines reports whether the sites depend on the posterior.
+func (l Likelihood) Refines() bool {
+	_, refines := l.Law.(Refiner)
+	return refines
+}
+
+// Params lists the noise, unless it is known, and then any parameter of the law.
+func (l Likelihood) Params() (params []kernel.Param) {
+	if !l.Known {
+		params = append(params, kernel.Param{Name: "noise", Value: l.Noise})
+	}
+	if law, tunable := l.Law.(Tunable); tunable {
+		params = append(params, law.Param())
+	}
+	return params
+}
+
+// With returns l with other values for the first of its Params.
+func (l Likelihood) With(values []float64) Likelihood {
+	if !l.Known && len(values) > 0 {
+		l.Noise = values[0]
+		values = values[1:]
+	}
+	if len(values) > 0 {
+		l.Law = l.Law.(Tunable).With(values[0])
+	}
+	return l
+}
+
+// NoiseAt returns the Noise of a new observation at x.
+func (l *Likelihood) NoiseAt(x []float64) float64 {
+	if law, uneven := l.Law.(*Uneven); uneven {
+		return l.Noise * law.Scale(x)
+	}
+	return l.Noise
+}
+
+// Over returns the likelihood that predicts for a model of these y. Observe needs that.
+func (l Likelihood) Over(y []float64) Likelihood {
+	l.curve = Curve{Warp: l.Warp}
+	if len(y) == 0 || l.Identity() && l.Range == (Range{}) {
+		return l
+	}
+	least, most := slices.Min(y), slices.Max(y)
+	l.Range = l.Range.Admitting(least, most)
+	l.curve = l.Warp.over(least, most)
+	if law, linked := l.Law.(Link); linked {
+		l.curve = law.Curve(l, least, most)
+	}
+	return l
+}
+
+// Observe returns the prediction of y, given that of the latent function.
+func (l *Likelihood) Observe(f Latent) Prediction {
+	var p Prediction
+	if l.Law == nil {
+		p = l.curve.predict(f)
+	} else {
+		p = l.Law.Observe(*l, f)
+	}
+	if l.Range != (Range{}) {
+		p.Mean = l.Range.Hold(p.Mean)
+		p.Shape.Range = l.Range
+		p.Shape.Latent = f
+	}
+	return p.sealed()
+}
+
+// Median returns the y that goes with a latent value, were there no noise.
+func (l *Likelihood) Median(latent float64) float64 {
+	return l.Observe(Latent{Mean: latent}).Mean
+}

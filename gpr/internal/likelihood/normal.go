@@ -48,3 +48,30 @@ func normalNodes(step, reach float64) iter.Seq2[float64, float64] {
 		}
 	}
 }
+
+// normalLogCDF keeps its digits in the lower tail.
+func normalLogCDF(t float64) float64 {
+	if t > 0 || math.IsInf(t, -1) {
+		return math.Log1p(-normalCDF(-t))
+	}
+	return normalLogDensity(t) + math.Log(millsRatio(-t))
+}
+
+// addLogs returns the log of the sum of two exponentials.
+func addLogs(a, b float64) float64 {
+	if math.IsInf(b, -1) {
+		return a
+	}
+	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
+}
+
+// stirlingError returns log Γ(x) less Stirling's formula, (x - ½)·log x - x + log(2π)/2.
+func stirlingError(x float64) float64 {
+	const converges = 15 // from there four terms of the series reach 1e-14
+	if x < converges {
+		logGamma, _ := math.Lgamma(x)
+		return logGamma - (x-0.5)*math.Log(x) + x - math.Log(2*math.Pi)/2
+	}
+	u := 1 / (x * x)
+	return (1./12 - u*(1./360-u*(1./1260-u/1680))) / x
+}

@@ -1,7 +1,6 @@
 package likelihood
 
 import (
-	"iter"
 	"math"
 
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -13,10 +12,25 @@ type Prediction struct {
 	Shape                         Shape
 }
 
-// A Shape is a curve of a Gaussian. The zero value stands for a plain one.
+// A Shape is all that a prediction has beyond its moments. The zero value is a plain Gaussian.
 type Shape struct {
-	Curve  Curve
-	Latent Latent
+	Latent     Latent
+	Curve      Curve   `json:",omitzero"`
+	Range      Range   `json:",omitzero"`
+	Freedom    float64 `json:",omitzero"` // of Student-t noise
+	Dispersion float64 `json:",omitzero"` // of a count, whose mean the curve gives
+
+	// Mean and Total are the prediction's mean and whole variance as it was made, which
+	// show any later change.
+	Mean, Total float64
+}
+
+// sealed returns p with its moments noted in its shape, if it has one.
+func (p Prediction) sealed() Prediction {
+	if p.Shape != (Shape{}) {
+		p.Shape.Mean, p.Shape.Total = p.Mean, p.Variance+p.NoiseVariance
+	}
+	return p
 }
 
 // Finite reports whether p's moments are.
@@ -24,147 +38,60 @@ func (p Prediction) Finite() bool {
 	return check.Finite(p.Mean) && check.Finite(p.Variance+p.NoiseVariance)
 }
 
-// WithoutNoise returns the prediction of the function alone. E[y|f] is a wider curve of
-// f. That is exact between the knees, and beyond them is made to have the right moments.
+// WithoutNoise returns the prediction of the function alone. Under a warp, E[y|f] is a wider
+// curve of f. That is exact between the knees, and beyond them is made to have the right
+// moments. Under censoring, the distribution is that of a reading with no noise.
 func (p Prediction) WithoutNoise() Prediction {
-	c, f := p.Shape.Curve, p.Shape.Latent
+	s, noise := &p.Shape, p.Shape.Latent.Noise
+	if s.Dispersion > 0 {
+		s.Range = NewRange(0, math.Inf(1))
+	}
+	s.Latent.Noise, s.Freedom, s.Dispersion = 0, 0, 0
 	p.NoiseVariance = 0
-	if c.Identity() || f.Noise == 0 {
+	switch {
+	case s.Curve.Identity() && s.Range == (Range{}):
+		p.Shape = Shape{}
+		return p
+	case s.Range.Censors:
+		s.Total = p.Variance
+		return p
+	case s.Curve.Identity():
+		s.Total = s.Latent.Variance
 		return p
 	}
-	c.Low = min(c.Low+f.Noise/2, 0) // the widening steepens it by exp(noise/2)
-	c.High = max(c.High-f.Noise/2, 0)
-	mean, variance := c.moments(f.Mean, f.Variance)
-	p.Shape = Shape{}
-	if variance > 0 && p.Variance > 0 {
-		p.Shape = Shape{c.moved(mean, p.Mean, math.Sqrt(p.Variance/variance)), Latent{Mean: f.Mean, Variance: f.Variance}}
+	s.Curve.Low = min(s.Curve.Low+noise/2, 0) // the widening steepens it by exp(noise/2)
+	s.Curve.High = max(s.Curve.High-noise/2, 0)
+	mean, variance := s.Curve.moments(s.Latent.Mean, s.Latent.Variance)
+	if !(variance > 0 && p.Variance > 0) {
+		p.Shape = Shape{}
+		return p
 	}
-	return p
+	s.Curve = s.Curve.moved(mean, p.Mean, math.Sqrt(p.Variance/variance))
+	s.Range = s.Range.shifted(p.Mean - s.Mean)
+	return p.sealed()
 }
 
-// A Distribution is that of a new observation: a curve of a Gaussian, plus an
-// independent Gaussian error.
-type Distribution struct {
-	curve    Curve
-	mean, sd float64 // of z
-	errorSD  float64
-}
-
-// unedited is the share by which two ways to a shape's moments may differ.
-const unedited = 1e-7
-
-// Distribution returns one that has p's mean and total variance, even if the caller
-// has changed them. Variance beyond the shape's own is an error added to it. With
-// less, the shape shrinks.
-func (p Prediction) Distribution() Distribution {
-	total := p.Variance + p.NoiseVariance
-	c, f := p.Shape.Curve, p.Shape.Latent
-	if c.Identity() || !(total > 0) {
-		return Distribution{mean: p.Mean, sd: math.Sqrt(total)}
+// Mix returns a prediction with the moments of an even mixture, and with its Range. A mixture
+// of counts is a count, and any other is Gaussian. The spread of the means counts as noise.
+func Mix(parts []Prediction) (mixed Prediction) {
+	if len(parts) == 1 {
+		return parts[0]
 	}
-	d := Distribution{curve: c, mean: f.Mean, sd: math.Sqrt(f.Variance + f.Noise)}
-	ownMean, own := c.moments(f.Mean, f.Variance+f.Noise)
-	if total < own*(1-unedited) {
-		d.curve = c.moved(ownMean, p.Mean, math.Sqrt(total/own))
-	} else if p.Mean != ownMean {
-		d.curve = c.moved(ownMean, p.Mean, 1)
+	n := float64(len(parts))
+	for _, p := range parts {
+		mixed.Mean += p.Mean / n
 	}
-	if total > own*(1+unedited) {
-		d.errorSD = math.Sqrt(total - own)
+	for _, p := range parts {
+		deviation := p.Mean - mixed.Mean
+		mixed.Variance += p.Variance / n
+		mixed.NoiseVariance += (p.NoiseVariance + deviation*deviation) / n
 	}
-	return d
-}
-
-// CDF returns the probability of y or less.
-func (d Distribution) CDF(y float64) float64 {
-	if d.errorSD > 0 {
-		sum := 0.0
-		for logWeight, part := range d.mixture(y) {
-			sum += math.Exp(logWeight) * part.CDF(y)
-		}
-		return min(sum, 1)
+	switch first := parts[0].Shape; {
+	case first.Dispersion > 0:
+		mixed.Shape = first
+	case first.Range != Range{}:
+		mixed.Shape = Shape{Latent: Latent{mixed.Mean, mixed.Variance, mixed.NoiseVariance}, Range: first.Range}
+		mixed = mixed.sealed()
 	}
-	z, _ := d.curve.Apply(y)
-	if d.sd == 0 && z == d.mean {
-		return 1
-	}
-	return normalCDF((z - d.mean) / d.sd)
-}
-
-// LogDensity returns the log density at y.
-func (d Distribution) LogDensity(y float64) float64 {
-	if d.errorSD > 0 {
-		sum := math.Inf(-1)
-		for logWeight, part := range d.mixture(y) {
-			term := logWeight + part.LogDensity(y)
-			if !math.IsInf(term, -1) {
-				sum = max(sum, term) + math.Log1p(math.Exp(-math.Abs(sum-term)))
-			}
-		}
-		return sum
-	}
-	z, slope := d.curve.Apply(y)
-	switch {
-	case d.sd == 0 && z == d.mean:
-		return math.Inf(1)
-	case d.sd == 0:
-		return math.Inf(-1)
-	}
-	return normalLogDensity((z-d.mean)/d.sd) + math.Log(slope/d.sd)
-}
-
-// mixture states d as a mix of distributions with no error, each with its log weight.
-// It holds still whichever of its two parts is the narrower near y, so that the
-// trapezoid rule sums a smooth function.
-func (d Distribution) mixture(y float64) iter.Seq2[float64, Distribution] {
-	const step, reach = 0.1, 8
-	_, slope := d.curve.Apply(y)
-	errorIsWider := d.errorSD*slope > d.sd
-	return func(yield func(float64, Distribution) bool) {
-		for t, weight := range normalNodes(step, reach) {
-			part := Distribution{curve: d.curve, mean: d.mean, sd: d.sd}
-			part.curve.Center += t * d.errorSD
-			if errorIsWider {
-				part = Distribution{mean: d.curve.Undo(d.mean + t*d.sd), sd: d.errorSD}
-			}
-			if !yield(math.Log(weight), part) {
-				return
-			}
-		}
-	}
-}
-
-// Quantile undoes CDF.
-func (d Distribution) Quantile(q float64) float64 {
-	// bound adds up the same quantile of both parts.
-	bound := func(q float64) float64 {
-		t := normalQuantile(q)
-		y := d.curve.Undo(d.mean)
-		if d.sd > 0 {
-			y = d.curve.Undo(d.mean + t*d.sd)
-		}
-		if d.errorSD > 0 {
-			y += t * d.errorSD
-		}
-		return y
-	}
-	if d.errorSD == 0 || q == 0 || q == 1 {
-		return bound(q)
-	}
-	low, high := bound(q/2), bound((1+q)/2)
-	const halvings = 50 // to rounding
-	for range halvings {
-		middle := (low + high) / 2
-		if d.CDF(middle) < q {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return high
-}
-
-// Interval returns the central interval that has this probability.
-func (d Distribution) Interval(level float64) (low, high float64) {
-	return d.Quantile((1 - level) / 2), d.Quantile((1 + level) / 2)
+	return mixed
 }

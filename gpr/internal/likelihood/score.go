@@ -23,7 +23,7 @@ func Score(y []float64, prediction func(i int) Prediction) (Scores, error) {
 		d := p.Distribution()
 		misses[i] = observed - p.Mean
 		density += d.LogDensity(observed)
-		if math.Abs(d.CDF(observed)-0.5) <= level/2 || observed == p.Mean { // which counts even with no variance
+		if d.Covers(observed, level) || observed == p.Mean { // which counts even with no variance
 			covered++
 		}
 	}

@@ -17,10 +17,10 @@ const hermiteTerms = 24
 // Covariance turns the lower triangle of c from the covariance of f into that of E[y|f].
 // By Mehler's formula that is Σ a_k·b_k·ρᵏ, for the correlation ρ and each point's Hermite
 // coefficients, so it stays positive semi-definite.
-func Covariance(l Likelihood, x *mat.Dense, f []Latent, c *mat.Dense) {
+func Covariance(l *Likelihood, f []Latent, c *mat.Dense) {
 	series := make([][hermiteTerms]float64, len(f))
 	for i := range f {
-		series[i] = hermiteSeries(l, x.Row(i), f[i])
+		series[i] = hermiteSeries(l, f[i])
 		row := c.Row(i)
 		for j := range i {
 			correlation := row[j] / cmp.Or(math.Sqrt(f[i].Variance)*math.Sqrt(f[j].Variance), 1)
@@ -35,11 +35,11 @@ func Covariance(l Likelihood, x *mat.Dense, f []Latent, c *mat.Dense) {
 
 // hermiteSeries returns the coefficients of E[y|f] on the orthonormal Hermite polynomials
 // from degree 1, scaled so that their squares add up to its variance.
-func hermiteSeries(l Likelihood, x []float64, f Latent) (series [hermiteTerms]float64) {
+func hermiteSeries(l *Likelihood, f Latent) (series [hermiteTerms]float64) {
 	const step, reach = 0.25, 12 // the last polynomial has five nodes to a wave, and dies out by there
-	p, sd := l.Observe(x, f), math.Sqrt(f.Variance)
+	p, sd := l.Observe(f), math.Sqrt(f.Variance)
 	for t, weight := range normalNodes(step, reach) {
-		deviation := l.Observe(x, Latent{Mean: f.Mean + t*sd, Noise: f.Noise}).Mean - p.Mean
+		deviation := l.Observe(Latent{Mean: f.Mean + t*sd, Noise: f.Noise}).Mean - p.Mean
 		before, polynomial := 1.0, t
 		for k := range series {
 			series[k] += weight * deviation * polynomial
@@ -52,28 +52,39 @@ func hermiteSeries(l Likelihood, x []float64, f Latent) (series [hermiteTerms]fl
 	return series
 }
 
-// A Chain holds the derivatives of a prediction's Mean and Variance in those of the latent one.
-type Chain struct{ byMean, byVariance [2]float64 }
+// A Chain holds the derivatives of a prediction's Mean and Variance in the latent mean,
+// the latent variance and the log of the noise.
+type Chain struct{ byMean, byVariance, byNoise [2]float64 }
 
 // NewChain takes central differences, unless the likelihood is the identity.
-func NewChain(l Likelihood, x []float64, f Latent) Chain {
+func NewChain(l *Likelihood, f Latent) Chain {
 	if l.Identity() {
-		return Chain{[2]float64{1, 0}, [2]float64{0, 1}}
+		c := Chain{byVariance: [2]float64{0, 1}}
+		if l.Range.Hold(f.Mean) == f.Mean {
+			c.byMean[0] = 1
+		}
+		return c
 	}
-	const step = 1e-5 // near the cube root of rounding; a latent unit is a factor of e or so
+	const step = 1e-5 // near the cube root of rounding
+	unit := 1.0       // of f, which under a curve is a factor of e or so
+	if l.curve.Identity() {
+		unit = cmp.Or(math.Sqrt(f.Variance+f.Noise), 1)
+	}
 	difference := func(below, above Latent, gap float64) [2]float64 {
-		p, q := l.Observe(x, below), l.Observe(x, above)
+		p, q := l.Observe(below), l.Observe(above)
 		return [2]float64{(q.Mean - p.Mean) / gap, (q.Variance - p.Variance) / gap}
 	}
-	change := step * (1 + f.Variance)
+	shift, change := step*unit, step*(unit*unit+f.Variance)
 	least, most := max(f.Variance-change, 0), f.Variance+change
 	return Chain{
-		byMean:     difference(Latent{f.Mean - step, f.Variance, f.Noise}, Latent{f.Mean + step, f.Variance, f.Noise}, 2*step),
+		byMean:     difference(Latent{f.Mean - shift, f.Variance, f.Noise}, Latent{f.Mean + shift, f.Variance, f.Noise}, 2*shift),
 		byVariance: difference(Latent{f.Mean, least, f.Noise}, Latent{f.Mean, most, f.Noise}, most-least),
+		byNoise:    difference(Latent{f.Mean, f.Variance, f.Noise * (1 - step)}, Latent{f.Mean, f.Variance, f.Noise * (1 + step)}, 2*step),
 	}
 }
 
-// Apply turns slopes of the latent mean and variance into those of the prediction.
-func (c Chain) Apply(mean, variance float64) (float64, float64) {
-	return c.byMean[0]*mean + c.byVariance[0]*variance, c.byMean[1]*mean + c.byVariance[1]*variance
+// Apply turns slopes of those three into the slopes of the prediction's Mean and Variance.
+func (c Chain) Apply(mean, variance, logNoise float64) (float64, float64) {
+	along := func(i int) float64 { return c.byMean[i]*mean + c.byVariance[i]*variance + c.byNoise[i]*logNoise }
+	return along(0), along(1)
 }

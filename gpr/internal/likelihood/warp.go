@@ -22,6 +22,15 @@ func (w Warp) Apply(y float64) (z, slope float64) {
 	return math.Asinh((y - w.Center) / w.Width), 1 / math.Hypot(y-w.Center, w.Width)
 }
 
+// Undo turns values of z into y, in place.
+func (w Warp) Undo(values []float64) []float64 {
+	whole := Curve{Warp: w, Low: math.Inf(-1), High: math.Inf(1)}
+	for i, z := range values {
+		values[i] = whole.Undo(z)
+	}
+	return values
+}
+
 // Following returns the warp that stands to some new values as w does to the old.
 func (w Warp) Following(old, values []float64) Warp {
 	if w.Identity() {

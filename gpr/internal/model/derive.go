@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -37,19 +38,37 @@ func (m *Model) Append(ctx context.Context, x *mat.Dense, y, variances []float64
 	if len(y) == 0 {
 		return m, nil
 	}
-	spec := m.Spec
-	spec.Rows = data.Join(m.Rows, data.Rows{X: x.Clone(), Y: y, Noise: variances})
-	var grown *Model
-	t, err := spec.Task(m.Likelihood)
-	if err == nil {
-		grown, err = t.solveBy(ctx, m.Hyper, func(p *solve.Problem) (solve.Posterior, error) {
-			return solve.Extend(ctx, t.Solver, p, m.Posterior)
-		})
-	}
-	if err != nil {
+	grown, err := m.extend(ctx, data.Rows{X: x.Clone(), Y: y, Noise: variances})
+	var value *likelihood.ValueError
+	switch {
+	case errors.As(err, &value):
+		value.Row -= m.Rows.Len()
+		return nil, value
+	case err != nil:
 		return nil, fmt.Errorf("%w (the appended rows count from %d)", err, m.Rows.Len())
 	}
 	return grown, nil
+}
+
+// extend builds on m's posterior, unless the new rows change the sites of the old.
+func (m *Model) extend(ctx context.Context, more data.Rows) (*Model, error) {
+	spec := m.Spec
+	spec.Rows = data.Join(m.Rows, more)
+	sites, err := m.Likelihood.Start(spec.Observed())
+	if err != nil {
+		return nil, err
+	}
+	if m.Likelihood.Refines() {
+		sites = sites.After(m.Sites)
+	}
+	t, err := spec.OnSites(sites)
+	if err != nil {
+		return nil, err
+	}
+	if !m.Likelihood.Refines() {
+		return t.solveBy(m.Hyper, func(p *solve.Problem) (solve.Posterior, error) { return solve.Extend(ctx, t.Solver, p, m.Posterior) })
+	}
+	return t.SettleAndSolve(ctx, m.Hyper)
 }
 
 // WithTargets returns the model of another y. If m was learned, and every variance
@@ -58,16 +77,16 @@ func (m *Model) WithTargets(ctx context.Context, y []float64, learned bool) (*Mo
 	if err := m.needRows("WithTargets"); err != nil {
 		return nil, err
 	}
-	g, err := m.needGaussian("WithTargets")
-	if err = cmp.Or(err, check.Table(m.Rows.X, y)); err != nil {
+	if err := cmp.Or(m.needEven("WithTargets"), check.Table(m.Rows.X, y)); err != nil {
 		return nil, err
 	}
+	g := m.Likelihood
 	var variances []int
 	if learned && !g.Known && m.Rows.Noise == nil {
 		variances = FreeVariances(m.Kernel, m.Rows.X)
 	}
 	if variances != nil {
-		g.Warping = g.Warping.Following(m.Rows.Y, y)
+		g.Warp = g.Warp.Following(m.Rows.Y, y)
 	}
 	spec, h := m.Spec, m.Hyper
 	spec.Rows.Y = slices.Clone(y)
@@ -76,11 +95,11 @@ func (m *Model) WithTargets(ctx context.Context, y []float64, learned bool) (*Mo
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Equal(t.Sites.RowNoise, m.Sites.RowNoise) { // a warp makes them depend on y
+	if !slices.Equal(t.Sites.Extras, m.Sites.Extras) { // a warp makes them depend on y
 		return t.Solve(ctx, h)
 	}
 	retarget := func(scale float64) (*Model, error) {
-		return t.solveBy(ctx, h, func(p *solve.Problem) (solve.Posterior, error) {
+		return t.solveBy(h, func(p *solve.Problem) (solve.Posterior, error) {
 			return solve.Retarget(ctx, t.Solver, p, m.Posterior, scale)
 		})
 	}
@@ -103,7 +122,7 @@ func (m *Model) WithTargets(ctx context.Context, y []float64, learned bool) (*Mo
 	if !(scale > 0) || scale == 1 {
 		return unscaled, nil
 	}
-	g.Variance *= scale
+	g.Noise *= scale
 	h = Hyper{scaleKernel(m.Kernel, variances, scale, m.Rows.X.Row(0)), g, scale * m.Jitter}
 	if err := kernel.Validate(h.Kernel, m.Rows.Columns()); err != nil {
 		return nil, err

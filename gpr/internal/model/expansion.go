@@ -35,7 +35,7 @@ func denseExpander(p solve.Problem) (solve.Expander, error) {
 // WrittenOut returns the fields of a gpr.Expansion.
 func (m *Model) WrittenOut() (centers *mat.Dense, weights []float64, reduction *mat.Dense, err error) {
 	if !m.Likelihood.Identity() {
-		return nil, nil, nil, check.Unsupported("Expansion does not combine with a warp of y")
+		return nil, nil, nil, check.Unsupported("Expansion does not combine with %s", m.Likelihood.Transform())
 	}
 	if !m.Mean.Flat() {
 		return nil, nil, nil, check.Unsupported("Expansion does not combine with a mean function that varies")

@@ -81,10 +81,12 @@ func (f *Function) latents(w *workspace, q solve.Query, visit visitor) error {
 	if err := f.process.Predict(context.Background(), q); err != nil {
 		return err
 	}
-	noise := f.likelihood.Noise()
 	for i := range rows {
 		known, basis := f.trend.At(w.basis, q.X.Row(i))
-		z := likelihood.Latent{Mean: f.gls.Mean(known, basis, w.means[i*targets:]), Noise: noise}
+		z := likelihood.Latent{Mean: f.gls.Mean(known, basis, w.means[i*targets:])}
+		if q.Variances != nil || q.Covariance != nil {
+			z.Noise = f.likelihood.NoiseAt(q.X.Row(i))
+		}
 		if q.Variances != nil {
 			z.Variance = max(q.Variances[i], 0) + f.gls.Variance(basis) // max keeps NaN
 		} else if q.Covariance != nil {
@@ -106,7 +108,7 @@ func (f *Function) observe(w *workspace, x *mat.Dense, withVariances bool, visit
 	}
 	var failure error
 	err := f.latents(w, q, func(i int, z likelihood.Latent, _ []float64) {
-		p := f.likelihood.Observe(x.Row(i), z)
+		p := f.likelihood.Observe(z)
 		if failure == nil && !p.Finite() {
 			failure = notFiniteAt(i)
 		}
@@ -178,11 +180,11 @@ func (f *Function) Covariance(x *mat.Dense, withNoise bool) (*mat.Dense, error) 
 		return nil, err
 	}
 	if !f.likelihood.Identity() {
-		likelihood.Covariance(f.likelihood, x, z, c)
+		likelihood.Covariance(&f.likelihood, z, c)
 	}
 	for i := range z {
 		row := c.Row(i)
-		p := f.likelihood.Observe(x.Row(i), z[i])
+		p := f.likelihood.Observe(z[i])
 		if !p.Finite() {
 			return nil, notFiniteAt(i)
 		}
@@ -245,7 +247,7 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 	if err := f.latents(w, q, func(_ int, at likelihood.Latent, whitened []float64) { z, leverage = at, whitened }); err != nil {
 		return p, nil, nil, err
 	}
-	p = f.likelihood.Observe(w.point, z)
+	p = f.likelihood.Observe(z)
 	if !p.Finite() {
 		return likelihood.Prediction{}, nil, nil, notFiniteAt(0)
 	}
@@ -260,7 +262,7 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 	if err := f.process.Predict(context.Background(), q); err != nil {
 		return likelihood.Prediction{}, nil, nil, err
 	}
-	chain := likelihood.NewChain(f.likelihood, w.point, z)
+	chain, byNoise := likelihood.NewChain(&f.likelihood, z), f.likelihood.LogNoiseSlopes(w.point)
 	both := make([]float64, 2*columns)
 	byMean, byVariance = both[:columns:columns], both[columns:]
 	for c := range columns {
@@ -270,7 +272,11 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 		known, basis := f.trend.Slope(work, w.point, c, f.anchors)
 		mean := f.gls.Mean(known, basis, w.means) // which is linear, and so serves for slopes
 		variance := w.slopes.At(targets, c) + 2*simd.Dot(leverage, basis)
-		byMean[c], byVariance[c] = chain.Apply(mean, variance)
+		logNoise := 0.0
+		if byNoise != nil {
+			logNoise = byNoise[c]
+		}
+		byMean[c], byVariance[c] = chain.Apply(mean, variance, logNoise)
 	}
 	if i := check.FirstNotFinite(both); i >= 0 {
 		return likelihood.Prediction{}, nil, nil, fmt.Errorf("the gradient in column %d is %w: the kernel or the mean has no slope there", i%columns, check.ErrNotFinite)
@@ -286,7 +292,7 @@ func (f Function) Part(terms []kernel.Kernel, withTrend bool) *Function {
 		f.kernel = kernel.Sum(terms...)
 	}
 	f.partial = true
-	f.likelihood = likelihood.Gaussian{}
+	f.likelihood = likelihood.Likelihood{}
 	if !withTrend {
 		f.trend = f.trend.Vanishing()
 	}
@@ -298,7 +304,5 @@ type nothing struct{}
 
 func (nothing) Eval(_, _ []float64) float64 { return 0 }
 
-// Median returns that of y, where the latent function has a value.
-func (f *Function) Median(latent float64) float64 {
-	return f.likelihood.Observe(f.anchors.Row(0), likelihood.Latent{Mean: latent}).Mean
-}
+// Likelihood returns the one that f predicts through.
+func (f *Function) Likelihood() *likelihood.Likelihood { return &f.likelihood }

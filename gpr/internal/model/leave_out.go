@@ -14,12 +14,17 @@ func (m *Model) LeaveOneOut(ctx context.Context, visit func(i int, p likelihood.
 	if err := m.needRows("LeaveOneOut"); err != nil {
 		return err
 	}
-	return m.leftOut(ctx, func(i int, f likelihood.Latent) { visit(i, m.Function.likelihood.Observe(m.Rows.X.Row(i), f)) })
+	l := &m.Function.likelihood
+	return m.leftOut(ctx, true, func(i int, f likelihood.Latent) {
+		f.Noise = l.NoiseAt(m.Rows.X.Row(i)) + l.Warp.RowAt(&m.Rows, i).Noise
+		visit(i, l.Observe(f))
+	})
 }
 
 // leftOut is LeaveOneOut for the latent function. With A for Ky⁻¹ less what the trend
-// takes of it, a site's miss is (A·t)_i/A_ii, and its variance 1/A_ii.
-func (m *Model) leftOut(ctx context.Context, visit func(i int, f likelihood.Latent)) error {
+// takes of it, if that is uncertain, a site's miss is (A·t)_i/A_ii, and its variance 1/A_ii.
+// Each Noise is that of the site.
+func (m *Model) leftOut(ctx context.Context, uncertainTrend bool, visit func(i int, f likelihood.Latent)) error {
 	const rounding = 1e-12 // of a precision, once the trend's share is taken
 	weights, precisions, err := solve.Invert(ctx, m.Posterior)
 	if err != nil {
@@ -32,7 +37,10 @@ func (m *Model) leftOut(ctx context.Context, visit func(i int, f likelihood.Late
 		for j := range basis {
 			basis[j] = weights[1+j][i]
 		}
-		precision := precisions[i] - gls.Variance(basis)
+		precision := precisions[i]
+		if uncertainTrend {
+			precision -= gls.Variance(basis)
+		}
 		if !(precision > rounding*precisions[i]) {
 			return fmt.Errorf("row %d cannot be left out: the others do not determine the mean", i)
 		}
@@ -48,7 +56,7 @@ func (m *Model) leftOut(ctx context.Context, visit func(i int, f likelihood.Late
 // Residuals returns how far each site is from what the others predict, in standard deviations.
 func (m *Model) Residuals(ctx context.Context) ([]float64, error) {
 	residuals := make([]float64, m.Rows.Len())
-	err := m.leftOut(ctx, func(i int, f likelihood.Latent) {
+	err := m.leftOut(ctx, true, func(i int, f likelihood.Latent) {
 		residuals[i] = (m.Sites.Targets[i] - f.Mean) / math.Sqrt(f.Variance+f.Noise+m.Jitter)
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -43,7 +44,7 @@ func (s Spec) Subset(rows []int) Spec {
 	}
 	part := s
 	part.Rows = s.Rows.Subset(rows)
-	if _, err := part.Task(likelihood.Gaussian{}); err != nil {
+	if _, err := part.Task(likelihood.Likelihood{}); err != nil {
 		return s
 	}
 	return part
@@ -57,10 +58,17 @@ type Task struct {
 	Targets [][]float64
 }
 
-// Task restates the rows under a likelihood.
-func (s Spec) Task(l likelihood.Likelihood) (Task, error) { return s.onSites(l.Sites(s.Rows)) }
+// Task restates the rows as a likelihood's first sites.
+func (s Spec) Task(l likelihood.Likelihood) (Task, error) {
+	sites, err := l.Start(s.Observed())
+	if err != nil {
+		return Task{}, err
+	}
+	return s.OnSites(sites)
+}
 
-func (s Spec) onSites(sites likelihood.Sites) (Task, error) {
+// OnSites is Task for sites that are already known.
+func (s Spec) OnSites(sites likelihood.Sites) (Task, error) {
 	n, size := s.Rows.Len(), s.Mean.Size
 	if s.Mean.Basis == data.Custom && size <= n { // other bases are no larger than x
 		bytes := 8 * float64(size) * float64(n+size)
@@ -80,9 +88,10 @@ func claim(limits check.Limits, bytes float64, format string, args ...any) error
 
 // Problem returns what a solver gets.
 func (t *Task) Problem(h Hyper) solve.Problem {
+	shared, own := t.Sites.Noises(h.Likelihood.Noise)
 	return solve.Problem{
 		X: t.Rows.X, Targets: t.Targets, Kernel: h.Kernel,
-		Noise: h.Likelihood.Noise(), RowNoise: t.Sites.RowNoise, Jitter: h.Jitter,
+		Noise: shared, RowNoise: own, Jitter: h.Jitter,
 		Limits: t.Limits,
 	}
 }
@@ -110,20 +119,16 @@ func New(ctx context.Context, s Spec, h Hyper) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.Solve(ctx, h)
+	return t.SettleAndSolve(ctx, h)
 }
 
-// Solve conditions on the sites.
+// Solve conditions on the sites as they are.
 func (t Task) Solve(ctx context.Context, h Hyper) (*Model, error) {
-	return t.solveBy(ctx, h, func(p *solve.Problem) (solve.Posterior, error) { return solve.Condition(ctx, t.Solver, p) })
+	return t.solveBy(h, func(p *solve.Problem) (solve.Posterior, error) { return solve.Condition(ctx, t.Solver, p) })
 }
 
-// Restore is New for a saved model, with its solver's state.
-func Restore(ctx context.Context, s Spec, h Hyper, state []float64) (*Model, error) {
-	t, err := s.Task(h.Likelihood)
-	if err != nil {
-		return nil, err
-	}
+// Restore is Solve for a saved model, with its solver's state.
+func (t Task) Restore(ctx context.Context, h Hyper, state []float64) (*Model, error) {
 	p := t.Problem(h)
 	solver, posterior, err := solve.Restore(ctx, t.Solver, &p, state)
 	if err != nil {
@@ -131,7 +136,7 @@ func Restore(ctx context.Context, s Spec, h Hyper, state []float64) (*Model, err
 	}
 	t.Solver = solver
 	h.Jitter = p.Jitter
-	return t.solveBy(ctx, h, func(*solve.Problem) (solve.Posterior, error) { return posterior, nil })
+	return t.solveBy(h, func(*solve.Problem) (solve.Posterior, error) { return posterior, nil })
 }
 
 // State returns what Restore or RestoreSummary needs beside the rows and hyperparameters.
@@ -142,38 +147,15 @@ func (m *Model) State() []float64 {
 	return solve.State(m.Posterior)
 }
 
-// mostRefinements bounds the loop that fits the sites. Tens are usual.
-const mostRefinements = 200
-
-// solveBy has a first posterior made, and then refines the sites if the likelihood has need.
-func (t Task) solveBy(ctx context.Context, h Hyper, first func(*solve.Problem) (solve.Posterior, error)) (*Model, error) {
-	refiner, refines := h.Likelihood.(likelihood.Refiner)
+// solveBy has the posterior made, which may raise the jitter.
+func (t Task) solveBy(h Hyper, condition func(*solve.Problem) (solve.Posterior, error)) (*Model, error) {
 	p := t.Problem(h)
-	posterior, err := first(&p)
-	for range mostRefinements {
-		if err != nil {
-			return nil, err
-		}
-		h.Jitter = p.Jitter
-		var m *Model
-		if m, err = t.model(h, posterior, t.Constant()); err != nil || !refines {
-			return m, err
-		}
-		leftOut := make([]likelihood.Latent, t.Rows.Len())
-		if err = m.leftOut(ctx, func(i int, f likelihood.Latent) { leftOut[i] = f }); err != nil {
-			return nil, err
-		}
-		sites, done := refiner.Refine(t.Rows, t.Sites, leftOut)
-		if done {
-			return m, nil
-		}
-		if t, err = t.onSites(sites); err != nil {
-			return nil, err
-		}
-		p = t.Problem(h)
-		posterior, err = solve.Condition(ctx, t.Solver, &p)
+	posterior, err := condition(&p)
+	if err != nil {
+		return nil, err
 	}
-	return nil, cmp.Or(err, fmt.Errorf("the likelihood's sites do not settle, so it is %w", check.ErrNotFinite))
+	h.Jitter = p.Jitter
+	return t.model(h, posterior, t.Constant())
 }
 
 // model estimates the trend's coefficients.
@@ -188,11 +170,14 @@ func (t Task) model(h Hyper, posterior solve.Posterior, constant float64) (*Mode
 		process: posterior, trend: t.Trend, gls: gls,
 		anchors: cmp.Or(solve.InducingPoints(posterior), t.Rows.X),
 	}
-	targets := t.Sites.Targets
-	if t.Rows.Len() == 0 && !h.Likelihood.Identity() { // a summary's points stand for its rows
-		targets = f.latentMeans(f.anchors)
+	y := t.Rows.Y
+	if len(y) == 0 && !h.Likelihood.Identity() { // a summary's points stand for its rows
+		y = h.Likelihood.Warp.Undo(f.latentMeans(f.anchors))
 	}
-	f.likelihood = h.Likelihood.Over(targets)
+	f.likelihood = h.Likelihood.Over(y)
+	if t.Rows.Len() > 0 {
+		h.Likelihood.Range = f.likelihood.Range
+	}
 	return &Model{Task: t, Hyper: h, Posterior: posterior, Function: f, LogLikelihood: constant - (gls.Misfit+logDet)/2}, nil
 }
 
@@ -204,28 +189,52 @@ func (m *Model) needRows(call string) error {
 	return nil
 }
 
-// needGaussian returns the likelihood, or an error if the named call cannot take it.
-func (h Hyper) needGaussian(call string) (likelihood.Gaussian, error) {
-	g, ok := h.Likelihood.(likelihood.Gaussian)
-	if !ok {
-		return g, check.Unsupported("%s needs a Gaussian likelihood", call)
+// needEven returns an error unless the noise is even and normal, as the named call needs.
+func (h Hyper) needEven(call string) error {
+	if h.Likelihood.Law != nil {
+		return check.Unsupported("%s does not combine with the %s likelihood: learn with WithLikelihood(Gaussian())", call, h.Likelihood.Name())
 	}
-	return g, nil
+	return nil
 }
 
-// Gradient differentiates LogLikelihood as a solver does, and in the likelihood's variables.
-func (m *Model) Gradient(ctx context.Context) (g solve.Gradient, byVariable []float64, err error) {
-	if err := m.needRows("LogLikelihoodGradient"); err != nil {
-		return g, nil, err
-	}
+// SitesGradient differentiates LogLikelihood with the sites held still. That gives its true
+// gradient in the kernel's parameters once they have settled. It also returns the derivative
+// in the log of the noise.
+func (m *Model) SitesGradient(ctx context.Context) (g solve.Gradient, byLogNoise float64, err error) {
 	var byRow []float64
-	if _, refines := m.Likelihood.(likelihood.Refiner); refines {
+	if m.Sites.Scales != nil {
 		byRow = make([]float64, m.Rows.Len())
 	}
 	if g, err = m.Posterior.Gradient(ctx, m.Function.gls.Mix, byRow); err != nil {
-		return g, nil, err
+		return g, 0, err
 	}
-	return g, m.Likelihood.Gradient(g.Noise, byRow), nil
+	if byRow != nil {
+		return g, m.Likelihood.Noise * simd.Dot(byRow, m.Sites.Scales), nil
+	}
+	return g, m.Likelihood.Noise * g.Noise, nil
+}
+
+// Gradient differentiates LogLikelihood in the logs of all the kernel's parameters, and of
+// the likelihood's Params.
+func (m *Model) Gradient(ctx context.Context) (byKernel, byLikelihood []float64, err error) {
+	if err := m.needRows("LogLikelihoodGradient"); err != nil {
+		return nil, nil, err
+	}
+	g, byLogNoise, err := m.SitesGradient(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, tunable := m.Likelihood.Law.(likelihood.Tunable); !tunable {
+		return g.Params, []float64{byLogNoise}[:len(m.Likelihood.Params())], nil
+	}
+	cavities, err := m.Cavities(ctx, m.Hyper, solve.ForSites(m.Solver))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, scores := range m.Likelihood.Scores(m.Observed(), cavities) {
+		byLikelihood = append(byLikelihood, data.Sum(scores))
+	}
+	return g.Params, byLikelihood, nil
 }
 
 // SettledTrend returns the trend with its estimated coefficients.

@@ -61,7 +61,7 @@ func (m *Model) SamplePath(source rand.Source) (Path, error) {
 			return 0, err
 		}
 		known, basis := f.trend.At(w.basis, w.point)
-		return f.expected(w.point, known+(value+w.means[0]-simd.Dot(mix[1:], basis)))
+		return f.expected(known+(value+w.means[0]-simd.Dot(mix[1:], basis)), f.likelihood.NoiseAt(w.point))
 	}, nil
 }
 

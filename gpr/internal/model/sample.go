@@ -42,7 +42,7 @@ func (f *Function) Sample(source rand.Source, x *mat.Dense, count int) (*mat.Den
 	}
 	for _, draw := range data.RowsOf(draws) {
 		for i, deviation := range draw {
-			if draw[i], err = f.expected(x.Row(i), z[i].Mean+deviation); err != nil {
+			if draw[i], err = f.expected(z[i].Mean+deviation, z[i].Noise); err != nil {
 				return nil, &check.RowError{Row: i, Err: err}
 			}
 		}
@@ -123,8 +123,8 @@ func checkSample(limits check.Limits, source rand.Source, rows, count int, inSeq
 }
 
 // expected returns E[y|f], which is what a prediction's Variance is of.
-func (f *Function) expected(x []float64, latent float64) (float64, error) {
-	y := f.likelihood.Observe(x, likelihood.Latent{Mean: latent, Noise: f.likelihood.Noise()}).Mean
+func (f *Function) expected(latent, noise float64) (float64, error) {
+	y := f.likelihood.Observe(likelihood.Latent{Mean: latent, Noise: noise}).Mean
 	if !check.Finite(y) {
 		return 0, fmt.Errorf("the sample is %w", check.ErrNotFinite)
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/krige-go/krige/gpr/internal/dense"
 	"github.com/krige-go/krige/gpr/internal/fit"
 	"github.com/krige-go/krige/gpr/internal/iterative"
-	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -53,7 +52,7 @@ var solvers = map[string]solve.Solver{"dense": dense.Solver{}, "state space": st
 
 func TestEverySolverGivesTheGradientInEachRowsNoise(t *testing.T) {
 	const rows, step = 40, 1e-7
-	h := model.Hyper{Kernel: kernel.Matern52(0.3), Likelihood: likelihood.Gaussian{Variance: 0.02}}
+	h := model.Hyper{Kernel: kernel.Matern52(0.3), Likelihood: likelihood.Likelihood{Noise: 0.02}}
 	for name, solver := range solvers {
 		spec := fanning(rows, solver)
 		spec.Mean = data.Mean{}
@@ -76,54 +75,6 @@ func TestEverySolverGivesTheGradientInEachRowsNoise(t *testing.T) {
 	}
 }
 
-// growing is a whole likelihood that the library does not have: each row's noise
-// is exp(level + rate·x).
-type growing struct {
-	likelihood.Gaussian
-	x           []float64
-	level, rate float64
-}
-
-func (g growing) noises() (noises []float64) {
-	for _, x := range g.x {
-		noises = append(noises, math.Exp(g.level+g.rate*x))
-	}
-	return noises
-}
-
-func (g growing) Variables(float64) []learn.Variable {
-	v := learn.Variable{Scale: 1, Linear: true, Low: -20, High: 20, Prior: learn.Prior{Spread: 100}}
-	return []learn.Variable{v, v}
-}
-
-func (g growing) With(values []float64) likelihood.Likelihood {
-	g.level, g.rate = values[0], values[1]
-	return g
-}
-
-func (g growing) Refine(_ data.Rows, s likelihood.Sites, _ []likelihood.Latent) (likelihood.Sites, bool) {
-	return likelihood.Sites{Targets: s.Targets, RowNoise: g.noises()}, slices.Equal(s.RowNoise, g.noises())
-}
-
-func (g growing) Gradient(_ float64, byRow []float64) []float64 {
-	grad := make([]float64, 2)
-	for i, noise := range g.noises() {
-		grad[0] += byRow[i] * noise
-		grad[1] += byRow[i] * noise * g.x[i]
-	}
-	return grad
-}
-
-func TestANewLikelihoodIsLearnedWithTheSolvers(t *testing.T) {
-	for _, name := range []string{"dense", "state space", "sparse"} {
-		spec := fanning(200, solvers[name])
-		l := growing{Gaussian: likelihood.Gaussian{Variance: 1e-5, Known: true}, x: spec.Rows.Inputs()}
-		found := must(fit.Learn(background, fit.Config{Spec: spec, Likelihood: l}))
-		near(t, name+": level", found.Extras[0], math.Log(0.001), 0.5)
-		near(t, name+": rate", found.Extras[1], 5, 0.8)
-	}
-}
-
 // bare is a solver with none of the optional abilities.
 type bare struct{ solve.Solver }
 
@@ -138,10 +89,10 @@ func TestASolverWithNoOptionalAbilityFallsBackOrSaysSo(t *testing.T) {
 	points := mat.Column([]float64{0.2, 0.7})
 	answers := func(solver solve.Solver) (m *model.Model, numbers []float64) {
 		spec := fanning(30, solver)
-		m = must(must(fit.Learn(background, fit.Config{Spec: spec, Likelihood: likelihood.Gaussian{}})).Model(background, spec))
+		m = must(must(fit.Learn(background, fit.Config{Spec: spec, Likelihood: likelihood.Likelihood{}})).Model(background, spec))
 		m = must(m.WithTargets(background, spec.Rows.Inputs(), true))
 		m = must(m.Append(background, points, []float64{1, 2}, []float64{0, 1}))
-		m = must(model.Restore(background, m.Spec, m.Hyper, m.State()))
+		m = must(m.Task.Restore(background, m.Hyper, m.State()))
 		_, weights, _, err := m.WrittenOut()
 		return m, slices.Concat(
 			must(weights, err)[:1], must(m.Function.Mean(nil, points)), must(m.Function.Sample(rand.NewPCG(1, 1), points, 1)).Row(0),

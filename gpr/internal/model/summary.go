@@ -31,7 +31,7 @@ func (m *Model) Summarize() (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.needGaussian("NewSummary"); err != nil {
+	if err := m.needEven("NewSummary"); err != nil {
 		return nil, err
 	}
 	s := &Summary{Spec: m.Spec, Hyper: m.Hyper, trend: m.Trend, sums: sums}
@@ -63,8 +63,10 @@ func (s Summary) Add(ctx context.Context, x *mat.Dense, y, noise []float64) (*Su
 	}
 	t := s.task()
 	t.Rows = data.Rows{X: x, Y: y, Noise: noise}
-	t.Sites = s.Likelihood.Sites(t.Rows)
 	var err error
+	if t.Sites, err = s.Likelihood.Start(t.Observed()); err != nil {
+		return nil, err
+	}
 	if t.Targets, err = s.trend.Targets(x, t.Sites.Targets); err != nil {
 		return nil, err
 	}
@@ -72,6 +74,7 @@ func (s Summary) Add(ctx context.Context, x *mat.Dense, y, noise []float64) (*Su
 		return nil, err
 	}
 	s.constant += t.Constant()
+	s.Likelihood.Range = s.Likelihood.Range.Admitting(slices.Min(y), slices.Max(y))
 	return &s, nil
 }
 
@@ -80,7 +83,7 @@ var errMismatch = errors.New("the summaries stem from different models, so they 
 // Merge returns the summary with the rows of another.
 func (s Summary) Merge(other *Summary) (*Summary, error) {
 	ours, theirs := s.Likelihood, other.Likelihood
-	if ours.Noise() != theirs.Noise() || ours.Warp() != theirs.Warp() || s.Jitter != other.Jitter || !s.trend.Matches(other.trend) {
+	if ours.Noise != theirs.Noise || ours.Warp != theirs.Warp || s.Jitter != other.Jitter || !s.trend.Matches(other.trend) {
 		return nil, errMismatch
 	}
 	sums, err := s.sums.Merge(other.sums, s.trend.From(other.trend), s.Limits.Workers)
@@ -89,6 +92,7 @@ func (s Summary) Merge(other *Summary) (*Summary, error) {
 	}
 	s.sums = sums
 	s.constant += other.constant
+	s.Likelihood.Range = ours.Range.Admitting(theirs.Range.Limits())
 	return &s, nil
 }
 

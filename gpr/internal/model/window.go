@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,8 +38,8 @@ type Window struct {
 type windowRows struct {
 	columns          int
 	inputs, y, noise []float64
-	targets          []float64
-	siteNoise        []float64
+	// The sites are as they were when their rows came, and siteNoise has each one's variance.
+	targets, scales, extras, siteNoise []float64
 }
 
 func (r *windowRows) len() int { return len(r.y) }
@@ -50,19 +49,20 @@ func (r *windowRows) x(first int) *mat.Dense {
 	return mat.FromSlice(r.len()-first, r.columns, r.inputs[first*r.columns:])
 }
 
-func (r *windowRows) push(x []float64, y, noise float64, warp likelihood.Warp) {
-	z, slope := warp.Apply(y)
+func (r *windowRows) push(x []float64, y, noise float64, site likelihood.Site, shared float64) {
 	r.inputs = append(r.inputs, x...)
 	r.y = append(r.y, y)
 	r.noise = append(r.noise, noise)
-	r.targets = append(r.targets, z)
-	r.siteNoise = append(r.siteNoise, likelihood.WarpedNoise(noise, slope))
+	r.targets = append(r.targets, site.Target)
+	r.scales = append(r.scales, site.Scale)
+	r.extras = append(r.extras, site.Extra)
+	r.siteNoise = append(r.siteNoise, site.Variance(shared))
 }
 
 // keep drops all but the rows from first to before end.
 func (r *windowRows) keep(first, end int) {
 	r.inputs = append(r.inputs[:0], r.inputs[first*r.columns:end*r.columns]...)
-	for _, column := range [...]*[]float64{&r.y, &r.noise, &r.targets, &r.siteNoise} {
+	for _, column := range [...]*[]float64{&r.y, &r.noise, &r.targets, &r.scales, &r.extras, &r.siteNoise} {
 		*column = append((*column)[:0], (*column)[first:end]...)
 	}
 }
@@ -72,8 +72,7 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 	if capacity < 1 {
 		return nil, fmt.Errorf("a window's capacity must be at least 1, not %d", capacity)
 	}
-	gaussian, err := m.needGaussian("NewWindow")
-	if err = cmp.Or(err, m.needRows("NewWindow")); err != nil {
+	if err := m.needRows("NewWindow"); err != nil {
 		return nil, err
 	}
 	n, columns, terms := float64(capacity), m.Rows.Columns(), float64(m.Trend.Terms)
@@ -87,12 +86,12 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 		w.spec.Solver = exact.New()
 	}
 	column := func(width int) []float64 { return make([]float64, 0, (capacity+1)*width) }
-	w.rows = windowRows{columns, column(columns), column(1), column(1), column(1), column(1)}
+	w.rows = windowRows{columns, column(columns), column(1), column(1), column(1), column(1), column(1), column(1)}
 	noises := m.Rows.Noises()
 	for i := max(0, m.Rows.Len()-capacity); i < m.Rows.Len(); i++ {
-		w.rows.push(m.Rows.X.Row(i), m.Rows.Y[i], noises[i], m.Likelihood.Warp())
+		w.rows.push(m.Rows.X.Row(i), m.Rows.Y[i], noises[i], m.Sites.At(i), m.Likelihood.Noise)
 	}
-	w.fit, w.spare = w.newFit(m.Trend, gaussian), w.newFit(m.Trend, gaussian)
+	w.fit, w.spare = w.newFit(m.Trend), w.newFit(m.Trend)
 	if err := w.refactorize(0); err != nil {
 		return nil, err
 	}
@@ -111,9 +110,13 @@ func (w *Window) Push(x []float64, y, variance float64) error {
 	if err := checkArrivals(w.rows.columns, mat.FromSlice(1, len(x), x), []float64{y}, []float64{variance}); err != nil {
 		return err
 	}
+	site, err := w.Function().siteOf(x, y, variance)
+	if err != nil {
+		return err
+	}
 	n := w.Len()
 	first := max(0, n+1-w.capacity)
-	w.rows.push(x, y, variance, w.hyper.Likelihood.Warp())
+	w.rows.push(x, y, variance, site, w.hyper.Likelihood.Noise)
 	updated, intact := w.update(first)
 	if !updated {
 		if err := w.refactorize(first); err != nil {
@@ -125,6 +128,7 @@ func (w *Window) Push(x []float64, y, variance float64) error {
 		}
 	}
 	w.rows.keep(first, n+1)
+	w.hyper.Likelihood.Range = w.Function().likelihood.Range
 	return nil
 }
 
@@ -133,7 +137,7 @@ func (w *Window) problem(first int) solve.Problem {
 	w.header = *w.rows.x(first)
 	return solve.Problem{
 		X: &w.header, Kernel: w.hyper.Kernel,
-		Noise: w.hyper.Likelihood.Noise(), RowNoise: w.rows.siteNoise[first:], Jitter: w.hyper.Jitter,
+		RowNoise: w.rows.siteNoise[first:], Jitter: w.hyper.Jitter,
 	}
 }
 
@@ -179,7 +183,7 @@ func (w *Window) refactorize(first int) error {
 	return nil
 }
 
-// Model returns a copy of the window as a model, in O(n²).
+// Model returns a copy of the window as a model, in O(n²) unless its sites have to settle.
 func (w *Window) Model(ctx context.Context) (*Model, error) {
 	spec := w.spec
 	spec.Rows = data.Join(data.Rows{X: w.rows.x(0), Y: w.rows.y, Noise: w.rows.noise})
@@ -187,7 +191,14 @@ func (w *Window) Model(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.solveBy(ctx, w.hyper, func(p *solve.Problem) (solve.Posterior, error) {
+	if w.hyper.Likelihood.Refines() {
+		held := likelihood.Sites{Targets: w.rows.targets, Scales: w.rows.scales, Extras: w.rows.extras}
+		if t, err = spec.OnSites(t.Sites.After(held)); err != nil {
+			return nil, err
+		}
+		return t.SettleAndSolve(ctx, w.hyper)
+	}
+	return t.solveBy(w.hyper, func(p *solve.Problem) (solve.Posterior, error) {
 		return dense.FromFactor(ctx, *p, w.factor.Clone())
 	})
 }
@@ -196,7 +207,6 @@ func (w *Window) Model(ctx context.Context) (*Model, error) {
 type windowFit struct {
 	window   *Window
 	function Function
-	gaussian likelihood.Gaussian
 	trend    data.Trend
 	targets  [][]float64 // as in a problem, and after whiten times L⁻¹
 
@@ -204,17 +214,16 @@ type windowFit struct {
 	gram   *mat.Dense
 }
 
-func (w *Window) newFit(like *data.Trend, g likelihood.Gaussian) *windowFit {
+func (w *Window) newFit(like *data.Trend) *windowFit {
 	f := &windowFit{
-		window:   w,
-		gaussian: g,
-		trend:    like.Blank(),
-		targets:  make([][]float64, 1+like.Terms),
-		memory:   make([]float64, like.Room(w.capacity)),
-		gram:     mat.New(1+like.Terms, 1+like.Terms),
+		window:  w,
+		trend:   like.Blank(),
+		targets: make([][]float64, 1+like.Terms),
+		memory:  make([]float64, like.Room(w.capacity)),
+		gram:    mat.New(1+like.Terms, 1+like.Terms),
 	}
 	f.function = Function{
-		kernel: w.hyper.Kernel, likelihood: &f.gaussian,
+		kernel:  w.hyper.Kernel,
 		process: f, trend: &f.trend, gls: data.NewGLS(like.Terms), anchors: mat.New(0, w.rows.columns),
 	}
 	return f
@@ -228,7 +237,7 @@ func (f *windowFit) restate(first int) error {
 		return err
 	}
 	f.targets = targets
-	f.gaussian.Cover(rows.targets[first:])
+	f.function.likelihood = f.window.hyper.Likelihood.Over(rows.y[first:])
 	return nil
 }
 

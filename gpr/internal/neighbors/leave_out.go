@@ -17,16 +17,21 @@ import (
 // Invert gives each row its entries of Ky⁻¹ on the rows around it, earlier or not. So a row
 // that is left out is predicted as a new point would be.
 func (s *posterior) Invert(ctx context.Context) (weights [][]float64, precision []float64, err error) {
-	return invert(ctx, &s.problem, s.leftOut, s.problem.Rows())
-}
-
-// invert is Invert for about count rows. The rest get 0.
-func invert(ctx context.Context, p *solve.Problem, size shape, count int) (weights [][]float64, precision []float64, err error) {
-	points := nearest.NewMetric(p.Kernel, p.X).PlaceAll(p.X)
-	blocks, err := nearest.Surroundings(ctx, points, size.block, size.count, float64(count)/float64(p.Rows()), p.Workers)
+	blocks, err := s.surroundings(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	return invert(ctx, &s.problem, blocks)
+}
+
+// surroundings returns blocks that hold about count rows, each with the rows around it.
+func surroundings(ctx context.Context, p *solve.Problem, size shape, count int) ([]nearest.Block, error) {
+	points := nearest.NewMetric(p.Kernel, p.X).PlaceAll(p.X)
+	return nearest.Surroundings(ctx, points, size.block, size.count, float64(count)/float64(p.Rows()), p.Workers)
+}
+
+// invert is Invert for the rows of some blocks. The rest get 0.
+func invert(ctx context.Context, p *solve.Problem, blocks []nearest.Block) (weights [][]float64, precision []float64, err error) {
 	weights, precision = data.RowsOf(mat.New(len(p.Targets), p.Rows())), make([]float64, p.Rows())
 	err = sweep(ctx, p, blocks, func(local *dense.Local) pass {
 		add := func(b nearest.Block) {
@@ -49,7 +54,11 @@ func invert(ctx context.Context, p *solve.Problem, size shape, count int) (weigh
 // Residuals returns how far about count rows are from what the others predict, in standard
 // deviations. It does not solve p, and so fits the trend to those residuals themselves.
 func (s Solver) Residuals(ctx context.Context, p solve.Problem, count int) ([]float64, error) {
-	weights, precisions, err := invert(ctx, &p, s.sizesFor(&p).leftOut, count)
+	blocks, err := surroundings(ctx, &p, s.sizesFor(&p).leftOut, count)
+	if err != nil {
+		return nil, err
+	}
+	weights, precisions, err := invert(ctx, &p, blocks)
 	if err != nil {
 		return nil, err
 	}

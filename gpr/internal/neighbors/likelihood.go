@@ -23,7 +23,8 @@ type posterior struct {
 	problem solve.Problem
 	count   int // as the Solver has it
 	blocks  []nearest.Block
-	leftOut shape
+
+	surroundings func(context.Context) ([]nearest.Block, error) // for leaving rows out
 
 	gram   *mat.Dense
 	logDet float64

@@ -39,17 +39,24 @@ func (s Solver) Condition(ctx context.Context, p solve.Problem) (solve.Posterior
 	if solved.predictor, err = s.newPredictor(ctx, p); err != nil {
 		return nil, err
 	}
-	solved.leftOut = solved.sizes.leftOut
+	solved.surroundings = func(ctx context.Context) ([]nearest.Block, error) {
+		return surroundings(ctx, &p, solved.sizes.leftOut, p.Rows())
+	}
 	return solved, nil
 }
 
 func (s Solver) Train() solve.Run { return &run{Solver: s} }
 
+// ForSites is a run, which conditions a row that is left out on no more rows than its likelihood does.
+func (s Solver) ForSites() solve.Solver { return s.Train() }
+
 // A run keeps the blocks that suit its first kernel. Its posteriors do not predict.
 type run struct {
 	Solver
-	blocks []nearest.Block
+	blocks, around []nearest.Block // in order, and for leaving rows out
 }
+
+func (r *run) ForSites() solve.Solver { return r }
 
 func (r *run) End() (solve.Solver, bool) { return Solver{Count: r.Count}, true }
 
@@ -65,7 +72,13 @@ func (r *run) condition(ctx context.Context, p solve.Problem) (_ *posterior, err
 			return nil, err
 		}
 	}
-	solved := &posterior{problem: p, count: r.Count, blocks: r.blocks, leftOut: size}
+	solved := &posterior{problem: p, count: r.Count, blocks: r.blocks}
+	solved.surroundings = func(ctx context.Context) (_ []nearest.Block, err error) {
+		if r.around == nil {
+			r.around, err = surroundings(ctx, &p, size, p.Rows())
+		}
+		return r.around, err
+	}
 	return solved, solved.sumEvidence(ctx)
 }
 

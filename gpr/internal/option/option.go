@@ -10,6 +10,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/learn"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/kernel"
@@ -31,6 +32,7 @@ type Set struct {
 	learn.Effort
 
 	Kernel     kernel.Kernel
+	Likelihood *likelihood.Likelihood
 	Mean       *data.Mean
 	Noise      *float64
 	PointNoise []float64
@@ -63,7 +65,7 @@ var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
-	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithNoiseVariance", "WithWarmStart", "Surrogate", "EstimatedNoise"})
+	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithLikelihood", "WithNoiseVariance", "WithWarmStart", "Surrogate", "EstimatedNoise"})
 )
 
 // Collect applies the options of a call, which takes only those allowed.

@@ -31,14 +31,17 @@ func (s *search) enter(ctx context.Context, c *Candidate) bool {
 	if s.leaveOut(ctx, c) != nil {
 		return false
 	}
-	c.form.warp = c.Likelihood.Warp()
+	c.form.likelihood = c.Likelihood
 	c.Name = c.form.name
 	if c.form.warpedColumns {
 		c.Name += " + warped columns"
 	}
 	if len(s.candidates) > 0 {
-		if !c.form.warp.Identity() {
+		if !c.Likelihood.Warp.Identity() {
 			c.Name += " + warped y"
+		}
+		if c.Likelihood.Law != nil {
+			c.Name += " + " + c.Likelihood.Name()
 		}
 		s.compare(c, s.candidates[0])
 	}
@@ -62,7 +65,7 @@ func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
 	for i, y := range m.Rows.Y {
 		miss := y - left[i].Mean
 		c.squaredMisses = append(c.squaredMisses, miss*miss)
-		c.surprises = append(c.surprises, -left[i].Distribution().LogDensity(y))
+		c.surprises = append(c.surprises, -s.values.logProbability(left[i].Distribution(), y))
 	}
 	c.LeaveOneOut, err = likelihood.Score(m.Rows.Y, func(i int) likelihood.Prediction { return left[i] })
 	return err
@@ -73,8 +76,9 @@ func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
 func (s *search) compare(c, first *Candidate) {
 	ours, theirs := c.LeaveOneOut, first.LeaveOneOut
 	rows := float64(s.judged.Rows.Len())
-	inPosterior := c.LogPosterior - first.LogPosterior
-	inDensity := rows * (ours.LogDensity - theirs.LogDensity)
+	inDensity := data.Sum(first.surprises) - data.Sum(c.surprises)
+	toCommonScale := inDensity - rows*(ours.LogDensity-theirs.LogDensity)
+	inPosterior := c.LogPosterior - first.LogPosterior + toCommonScale
 	inError := rows * math.Log(theirs.RMSE/ours.RMSE)
 	c.Merit = (inPosterior+inDensity+inError)/3 - s.cost(c) + s.cost(first)
 	c.worse = c.isWorseThan(first) || s.byNeighbors() && c.isWorseThan(s.leader())
@@ -107,19 +111,25 @@ func (s *search) inflation(c *Candidate) float64 {
 
 func (s *search) cost(c *Candidate) float64 {
 	cost := c.Parameters() * s.inflation(c)
+	if c.Likelihood.Law != nil {
+		cost += clearly + 2*c.NoiseCost()/3 // which both the posterior and the density leave out
+	}
 	if s.byNeighbors() {
 		cost += partCost * float64(s.judged.Rows.Len()*c.form.parts())
 	}
 	return cost
 }
 
-// parts counts the additions and the warps.
+// parts counts the additions, the warps and any law.
 func (f form) parts() int {
 	parts := f.additions
 	if f.warpedColumns {
 		parts++
 	}
-	if !f.warp.Identity() {
+	if !f.likelihood.Warp.Identity() {
+		parts++
+	}
+	if f.likelihood.Law != nil {
 		parts++
 	}
 	return parts

@@ -31,7 +31,8 @@ type search struct {
 	judged      model.Spec    // the distinct rows, or a sample of them
 	guide       kernel.Kernel // by which all candidates find their neighbours, if they do
 	columns     []int         // those that vary
-	candidates  []*Candidate  // Fit's model first
+	values      values
+	candidates  []*Candidate // Fit's model first
 	evaluations int
 }
 
@@ -43,6 +44,7 @@ func Run(ctx context.Context, r *fit.Request) (Result, error) {
 	}
 	s := &search{Request: r, effort: r.Options.Effort, judged: r.Distinct, columns: data.Varying(r.All.Rows.X), evaluations: first.Evaluations}
 	s.effort.Restarts = 0
+	s.values = newValues(r)
 	best := first
 	if err == nil && s.begin(ctx, first) {
 		s.explore(ctx)
@@ -51,6 +53,9 @@ func Run(ctx context.Context, r *fit.Request) (Result, error) {
 		}
 	}
 	best.Evaluations = s.evaluations
+	if best.Likelihood.Linear() && r.Options.Likelihood == nil {
+		best.Likelihood.Range = s.values.limits
+	}
 	result := Result{Ranking: s.ranking(), Interrupted: ctx.Err() != nil}
 	last, stop := lastSolve(ctx)
 	defer stop()
@@ -99,7 +104,7 @@ func (s *search) begin(ctx context.Context, first fit.Estimate) bool {
 		s.judged, err = fit.Sample(ctx, s.Distinct, first.Kernel, judgedRows, scatteredRows)
 		if err == nil {
 			s.guide = first.Kernel
-			first, err = s.learn(ctx, s.judged, form{kernel: first.Kernel, warp: first.Likelihood.Warp()}, &first)
+			first, err = s.learn(ctx, s.judged, form{kernel: first.Kernel, likelihood: first.Likelihood}, &first)
 		}
 	}
 	return err == nil && s.enter(ctx, &Candidate{Estimate: first, form: form{name: "Fit's model"}})
@@ -126,9 +131,9 @@ func (s *search) explore(ctx context.Context) {
 	if len(s.columns) == 0 || slices.Min(s.All.Rows.Y) == slices.Max(s.All.Rows.Y) {
 		return
 	}
-	steps := []func(context.Context){s.warpTarget, s.warpColumns, s.families}
+	steps := []func(context.Context){s.warpTarget, s.evidentLaws, s.warpColumns, s.families}
 	if s.byNeighbors() { // among dense rows the smoothness matters most, and a warp would only make up for it
-		steps = []func(context.Context){s.families, s.warpTarget, s.warpColumns}
+		steps = []func(context.Context){s.families, s.warpTarget, s.evidentLaws, s.warpColumns}
 	}
 	for _, step := range steps {
 		step(ctx)
@@ -139,6 +144,7 @@ func (s *search) explore(ctx context.Context) {
 		s.sums(ctx)
 	}
 	s.warpTarget(ctx)
+	s.subtleLaws(ctx)
 }
 
 // A form is a model to learn.
@@ -147,7 +153,7 @@ type form struct {
 	kernel        kernel.Kernel // nil for that of Fit's model
 	additions     int           // to that kernel, of one term or several
 	warpedColumns bool
-	warp          likelihood.Warp // of y
+	likelihood    likelihood.Likelihood // whose noise is only a start
 }
 
 // plainKernel returns a form's kernel, without any warp of the columns.
@@ -162,8 +168,12 @@ func (s *search) plainKernel(f form) kernel.Kernel {
 // is not nil.
 func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Estimate) (fit.Estimate, error) {
 	config := fit.Config{
-		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.warp), Effort: s.effort,
+		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.likelihood), Effort: s.effort,
 		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil,
+	}
+	if from == nil && f.likelihood.Name() != s.leader().Likelihood.Name() {
+		config.Warm, config.Thorough, config.Guide = false, true, s.guide
+		config.Kernel = cmp.Or(f.kernel, s.Options.Kernel)
 	}
 	if !s.isSeries() { // a forecast is sensitive to where a trend stops on its flat ridge
 		config.Precision = learn.Rough
@@ -176,6 +186,7 @@ func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Est
 	}
 	if from != nil {
 		config.From = from.Variables
+		config.Earlier = from
 		config.Guide = cmp.Or(s.guide, from.Kernel)
 	}
 	found, err := fit.Learn(ctx, config)

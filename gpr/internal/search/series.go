@@ -15,7 +15,7 @@ import (
 // A series is what the terms of one are built from.
 type series struct {
 	*search
-	warp             likelihood.Warp
+	likelihood       likelihood.Likelihood
 	times, residuals []float64
 	span, variance   float64
 }
@@ -29,12 +29,12 @@ type structure struct {
 
 // series tries a trend plus a short-term term, then seasons, and last a smoother short term.
 func (s *search) series(ctx context.Context) {
-	warp := s.leader().form.warp
-	t, err := s.Distinct.Task(s.Likelihood(warp))
+	l := s.leader().form.likelihood
+	t, err := s.Distinct.Task(s.Likelihood(l))
 	if err != nil {
 		return
 	}
-	r := &series{search: s, warp: warp, times: data.Column(t.Rows.X, s.columns[0]), residuals: t.Targets[0]}
+	r := &series{search: s, likelihood: l, times: data.Column(t.Rows.X, s.columns[0]), residuals: t.Targets[0]}
 	r.span = slices.Max(r.times) - slices.Min(r.times)
 	r.variance = math.Pow(data.RootMeanSquare(r.residuals), 2)
 
@@ -57,7 +57,7 @@ func (r *series) build(ctx context.Context, name string, terms []kernel.Kernel, 
 	if r.All.Rows.Columns() > 1 {
 		k = kernel.Columns(k, r.columns[0])
 	}
-	return structure{name, terms, r.try(ctx, form{name: name, kernel: k, warp: r.warp}, from)}
+	return structure{name, terms, r.try(ctx, form{name: name, kernel: k, likelihood: r.likelihood}, from)}
 }
 
 // bar returns the merit that a further term must pass.

@@ -33,6 +33,19 @@ const (
 	// widthShare of the distance is the warp's width, so that it is a log all through y.
 	widthShare = 0.25
 
+	// A pile is at least pileRows, and pileShare of all, at the least or the greatest y. It is also
+	// pileRatio times the rows at any value between, so that rounding makes none.
+	pileRows, pileShare, pileRatio = 5, 0.02, 2
+	// Counts whose median is under smallCount are far from normal, under any warp.
+	smallCount = 30
+	// Tails that gain evidentGain a row would mislead the rest of the search. Those of real
+	// tables gain under half of that, and wait for its end.
+	evidentGain = 0.2
+	// Tails of lightTails degrees of freedom, or more, may be no better than normal ones.
+	lightTails = 4
+	// Another law may raise the leader's RMSE by lawRMSE, or by more if that could be chance.
+	lawRMSE = 1.01
+
 	// Past denseSeries rows the seasons are sinusoids, since a drifting periodic kernel
 	// takes some 300 dense solves. Past longSeries every kernel has a state-space form,
 	// so that the search stays linear in the rows.

@@ -15,13 +15,17 @@ import (
 func (s *search) warpTarget(ctx context.Context) {
 	lead := s.leader()
 	for range warpRounds {
-		if !s.MayWarp || lead.scanned {
+		if !s.MayWarp || lead.scanned || !lead.Likelihood.Warps() {
 			return
 		}
 		lead.scanned = true
 		f := lead.form
-		f.warp = s.likeliestWarp(ctx, lead)
-		if f.warp == lead.form.warp {
+		if f.likelihood.Linear() {
+			f.likelihood.Warp = s.likeliestWarp(ctx, lead)
+		} else {
+			f.likelihood.Warp = s.warpFromLimit(f.likelihood.Range)
+		}
+		if f.likelihood.Warp == lead.form.likelihood.Warp {
 			return
 		}
 		next := s.try(ctx, f, lead)
@@ -30,6 +34,23 @@ func (s *search) warpTarget(ctx context.Context) {
 		}
 		lead = next
 	}
+}
+
+// warpFromLimit returns a warp that is straight about the only limit of a range, and a log from
+// the median distance of the rows that are off it.
+func (s *search) warpFromLimit(r likelihood.Range) likelihood.Warp {
+	limit := r.Floor + r.Ceiling // of which one is 0
+	var distances []float64
+	for _, y := range s.Distinct.Rows.Y {
+		if y != limit {
+			distances = append(distances, math.Abs(y-limit))
+		}
+	}
+	if r.HasFloor == r.HasCeiling || distances == nil {
+		return likelihood.Warp{}
+	}
+	slices.Sort(distances)
+	return likelihood.Warp{Center: limit, Width: distances[len(distances)/2]}
 }
 
 // logWarps returns warps that act as the log of the distance from a point below or
@@ -53,13 +74,15 @@ func logWarps(y []float64) (warps []likelihood.Warp) {
 // likeliestWarp holds a candidate's correlations, and scans warps. All share one solve,
 // as targets of the same problem. It returns the candidate's own unless another gains enough.
 func (s *search) likeliestWarp(ctx context.Context, c *Candidate) likelihood.Warp {
-	own := c.form.warp
+	own := c.form.likelihood.Warp
 	warps := append([]likelihood.Warp{own, {}}, logWarps(s.Distinct.Rows.Y)...)
 	var p solve.Problem
 	var targets [][]float64
 	var constants []float64
 	for _, w := range warps {
-		t, err := s.judged.Task(s.Likelihood(w))
+		l := c.Likelihood
+		l.Warp = w
+		t, err := s.judged.Task(l)
 		if err != nil {
 			return own
 		}

@@ -79,6 +79,21 @@ func Invert(ctx context.Context, p Posterior) (weights [][]float64, precision []
 	return nil, nil, check.Unsupported("the %s solver cannot do LeaveOneOut, which would take a solve for every row: hold some rows out instead", p.Name())
 }
 
+// A Delegator is a Solver that has a quicker way to leave rows out, for one set of sites after
+// another.
+type Delegator interface {
+	ForSites() Solver
+}
+
+// ForSites returns the solver for the site loop, whose posteriors are Inverters. By default
+// that is s itself.
+func ForSites(s Solver) Solver {
+	if delegator, ok := s.(Delegator); ok {
+		return delegator.ForSites()
+	}
+	return s
+}
+
 // A Sampler is a Posterior that can draw at many points without their covariance.
 type Sampler interface {
 	// Repays reports whether that is possible, and the quicker way to so many draws.

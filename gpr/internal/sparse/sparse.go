@@ -88,6 +88,12 @@ func (s Solver) onPoints(ctx context.Context, p solve.Problem, points *mat.Dense
 
 func (s Solver) Train() solve.Run { return &run{Solver: s} }
 
+// Still returns a run on up to so many of p's rows as points, which it does not move.
+func Still(ctx context.Context, p solve.Problem, inducing int) (solve.Run, error) {
+	points, err := choose(ctx, &p, inducing, false)
+	return &run{Solver: Solver{inducing, points}, placed: true}, err
+}
+
 // A run places the points to suit its first kernel, and then holds them still.
 type run struct {
 	Solver

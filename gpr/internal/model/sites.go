@@ -1,0 +1,124 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/solve"
+)
+
+// This file is the site loop. It solves, asks what the other rows say of the function at
+// each row, and has the likelihood replace every site at once.
+
+// These are how near their fixed point the sites must be: see likelihood.Likelihood.Refine.
+const (
+	// Settled leaves predictions within about a thousandth of a standard deviation.
+	Settled = 1e-3
+	// Roughly is for a solver whose own error is larger.
+	Roughly = 0.05
+)
+
+// Observed returns the rows, for a likelihood to work on.
+func (s *Spec) Observed() likelihood.Observed {
+	return likelihood.Observed{Rows: s.Rows, Workers: s.Limits.Workers}
+}
+
+// Settle returns t with sites that agree with their own posterior.
+func (t Task) Settle(ctx context.Context, h Hyper, tolerance float64) (Task, error) {
+	if !h.Likelihood.Refines() {
+		return t, nil
+	}
+	// Five to ten sweeps are usual. Any sites make a valid model, so it is no error if a few
+	// rows go on taking turns to be doubted.
+	const mostSweeps, patience = 200, 10
+	solver, damper := solve.ForSites(t.Solver), NewDamper()
+	least, leastAt := math.Inf(1), 0
+	for sweep := 0; sweep < min(mostSweeps, leastAt+patience); sweep++ {
+		cavities, err := t.Cavities(ctx, h, solver)
+		if err != nil {
+			return t, err
+		}
+		if t, err = damper.Refine(t, h.Likelihood, cavities); err != nil || damper.Distance < tolerance {
+			return t, err
+		}
+		if damper.Distance < least {
+			least, leastAt = damper.Distance, sweep
+		}
+	}
+	return t, nil
+}
+
+// SettleAndSolve does both.
+func (t Task) SettleAndSolve(ctx context.Context, h Hyper) (*Model, error) {
+	t, err := t.Settle(ctx, h, Settled)
+	if err != nil {
+		return nil, err
+	}
+	return t.Solve(ctx, h)
+}
+
+// siteOf returns the site of a row that f has not seen. That makes f's prediction its cavity.
+func (f *Function) siteOf(x []float64, y, noise float64) (likelihood.Site, error) {
+	l := &f.likelihood
+	row := l.Warp.Row(y, noise)
+	if l.Law == nil {
+		return likelihood.Site{Target: row.Z, Scale: 1, Extra: row.Noise}, nil
+	}
+	w := borrowAt(x)
+	defer workspaces.Put(w)
+	arrival := data.Rows{X: &w.x, Y: []float64{y}}
+	if noise > 0 {
+		arrival.Noise = []float64{noise}
+	}
+	sites, err := l.Start(likelihood.Observed{Rows: arrival, Workers: 1})
+	if err != nil {
+		return likelihood.Site{}, err
+	}
+	site := sites.At(0)
+	if law, refines := l.Law.(likelihood.Refiner); refines {
+		q := f.query(&w.x)
+		q.Variances = make([]float64, 1)
+		err = f.latents(w, q, func(_ int, cavity likelihood.Latent, _ []float64) { site, _ = law.Refine(*l, row, cavity) })
+	}
+	return site, err
+}
+
+// Cavities returns what the other sites say of the function at each row. The trend counts
+// as known, as it does in the log likelihood.
+func (t Task) Cavities(ctx context.Context, h Hyper, solver solve.Solver) ([]likelihood.Latent, error) {
+	t.Solver = solver
+	m, err := t.Solve(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	cavities := make([]likelihood.Latent, t.Rows.Len())
+	err = m.leftOut(ctx, false, func(i int, f likelihood.Latent) { cavities[i] = f })
+	return cavities, err
+}
+
+// A Damper shortens the steps of sites that overshoot, as neighbours do when they all make up
+// for the same error.
+type Damper struct {
+	Distance float64 // of the last sites from their refinement
+	share    float64
+}
+
+// NewDamper starts with whole steps.
+func NewDamper() *Damper { return &Damper{Distance: math.Inf(1), share: 1} }
+
+// Refine returns t with better sites.
+func (d *Damper) Refine(t Task, l likelihood.Likelihood, cavities []likelihood.Latent) (Task, error) {
+	const (
+		progress = 0.8  // is the most of the distance that a good step leaves
+		shorter  = 0.75 // after any other
+		least    = 0.4
+	)
+	sites, distance := l.Refine(t.Observed(), t.Sites, cavities, d.share)
+	if distance > progress*d.Distance {
+		d.share = max(shorter*d.share, least)
+	}
+	d.Distance = distance
+	return t.OnSites(sites)
+}

@@ -1,0 +1,156 @@
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/fit"
+	"github.com/krige-go/krige/gpr/internal/likelihood"
+)
+
+// values is what kind of numbers y holds.
+type values struct {
+	counts, small bool
+	piles         likelihood.Range // which censors, if there are any
+	limits        likelihood.Range // those, and 0 if y is never negative
+}
+
+func newValues(r *fit.Request) (v values) {
+	y := slices.Sorted(slices.Values(r.All.Rows.Y))
+	var ties []int // at each value
+	for i := range y {
+		if i == 0 || y[i] != y[i-1] {
+			ties = append(ties, 0)
+		}
+		ties[len(ties)-1]++
+	}
+	floor, ceiling := math.Inf(-1), math.Inf(1)
+	if last := len(ties) - 1; last > 0 {
+		least := max(pileRows, pileShare*float64(len(y)))
+		for _, between := range ties[1:last] {
+			least = max(least, pileRatio*float64(between))
+		}
+		if float64(ties[0]) >= least {
+			floor = y[0]
+		}
+		if float64(ties[last]) >= least {
+			ceiling = y[len(y)-1]
+		}
+	}
+	v.piles = likelihood.NewRange(floor, ceiling)
+	v.piles.Censors = v.piles != likelihood.Range{}
+	if y[0] >= 0 {
+		floor = max(floor, 0)
+	}
+	v.limits = likelihood.NewRange(floor, ceiling)
+	v.counts = r.MayChoose && r.MayWarp && r.Options.PointNoise == nil &&
+		!slices.ContainsFunc(y, func(y float64) bool { return !check.Whole(y, 0, likelihood.LargestCount) })
+	v.small = y[len(y)/2] < smallCount
+	return v
+}
+
+// logProbability is LogDensity on a scale that all candidates share. A count gets all the
+// probability that rounds to it, and a row in a pile all that lies beyond.
+func (v values) logProbability(d likelihood.Distribution, y float64) float64 {
+	low, high := y, y
+	if v.counts {
+		low, high = y-0.5, y+0.5
+	}
+	if floor, _ := v.piles.Limits(); y == floor || v.counts && y == 0 {
+		low = math.Inf(-1)
+	}
+	if _, ceiling := v.piles.Limits(); y == ceiling {
+		high = math.Inf(1)
+	}
+	if low < high && !d.Counts() {
+		if between := d.LogBetween(low, high); check.Finite(between) { // or it is far in a tail
+			return between
+		}
+	}
+	return d.LogDensity(y)
+}
+
+// evidentLaws tries those under which the rest of the search would go another way.
+func (s *search) evidentLaws(ctx context.Context) {
+	if !s.MayChoose {
+		return
+	}
+	lead := s.leader()
+	if s.values.counts && s.values.small {
+		s.tryLaw(ctx, lead, counts)
+	}
+	if s.values.piles.Censors {
+		s.tryLaw(ctx, lead, likelihood.Likelihood{Law: likelihood.Censored{}, Range: s.values.piles})
+		s.warpTarget(ctx)
+	}
+	if s.leader().Likelihood.Law != nil {
+		return
+	}
+	screen, err := fit.NewScreen(ctx, lead.Estimate, s.judged)
+	if err != nil {
+		return
+	}
+	tails := screen.StudentT()
+	if tails < max(evidentGain*float64(s.judged.Rows.Len()), 2*clearly) {
+		return
+	}
+	if uneven, _, err := screen.Uneven(ctx); err == nil && uneven < tails { // or that is what looks like tails
+		f := lead.form
+		f.likelihood = studentT
+		s.try(ctx, f, nil) // afresh, since the outliers may have hidden the function
+	}
+}
+
+// subtleLaws tries the others, on the finished kernel.
+func (s *search) subtleLaws(ctx context.Context) {
+	plain := s.leader()
+	law, hasTails := plain.Likelihood.Law.(likelihood.StudentT)
+	if !s.MayChoose || !plain.Likelihood.Linear() || hasTails && law.Freedom < lightTails {
+		return
+	}
+	if hasTails { // which may have come from a poor kernel
+		f := plain.form
+		f.likelihood = likelihood.Likelihood{}
+		if plain = s.try(ctx, f, plain); plain == nil {
+			return
+		}
+	}
+	if s.values.counts && !s.values.small && !plain.Likelihood.Warp.Identity() {
+		s.tryLaw(ctx, plain, counts)
+	}
+	screen, err := fit.NewScreen(ctx, plain.Estimate, s.judged)
+	if err != nil {
+		return
+	}
+	uneven, start, err := screen.Uneven(ctx)
+	if tails := screen.StudentT(); !hasTails && tails > max(uneven, 2*clearly) {
+		s.tryLaw(ctx, plain, studentT)
+	}
+	if err != nil || uneven < 0 && plain.form.parts() == 0 {
+		return
+	}
+	from := *plain
+	from.Estimate = start
+	s.tryLaw(ctx, &from, start.Likelihood)
+	if plain.form.parts() > 0 { // which may only have made up for the uneven noise
+		s.tryLaw(ctx, s.candidates[0], likelihood.Likelihood{Law: new(likelihood.Uneven)})
+	}
+}
+
+var (
+	counts   = likelihood.Likelihood{Law: likelihood.NewCounts(), Known: true}
+	studentT = likelihood.Likelihood{Law: likelihood.NewStudentT()}
+)
+
+// tryLaw tries a candidate under another likelihood. Better intervals do not make up for
+// worse means.
+func (s *search) tryLaw(ctx context.Context, from *Candidate, l likelihood.Likelihood) {
+	f := from.form
+	f.likelihood = l
+	c := s.try(ctx, f, from)
+	if c != nil && l.Linear() && c.LeaveOneOut.RMSE > lawRMSE*from.LeaveOneOut.RMSE {
+		c.worse = c.worse || c.isWorseThan(from)
+	}
+}
