@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/krige-go/krige/chol"
-	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/internal/scratch"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
@@ -13,21 +12,8 @@ import (
 // rarest is the least probability, so that every log is finite.
 const rarest = 1e-30
 
-// average sets p to the classes' probabilities, averaged over Gaussian latent
-// values. If those are not finite, nor is p.
-func (m *Model) average(p, mean []float64, covariance *mat.Dense) {
-	if m.coupling != nil {
-		averageSoftmax(p, mean, covariance, m.normals)
-		return
-	}
-	less := max(averageLogistic(-math.Abs(mean[0]), math.Sqrt(covariance.At(0, 0))), rarest) // the smaller keeps its digits
-	p[0], p[1] = less, 1-less
-	if mean[0] < 0 {
-		p[0], p[1] = p[1], p[0]
-	}
-	if !check.Finite(mean[0] + covariance.At(0, 0)) {
-		p[0] = math.NaN()
-	}
+func (l *laplace) average(p, mean []float64, covariance *mat.Dense) {
+	averageSoftmax(p, mean, covariance, l.normals)
 }
 
 // averageLogistic returns the chance that a standard logistic draw is under a

@@ -24,12 +24,36 @@ import (
 type Model struct {
 	table
 	kernel kernel.Kernel
-	posterior
+	approximation
 	logLikelihood float64
-	normals       *mat.Dense // see lattice
 	recentered    bool
 	report        gpr.Report
 }
+
+// An approximation is Laplace's, for one kernel after another.
+type approximation interface {
+	// solve finds the mode, and returns the approximate log marginal likelihood.
+	solve(ctx context.Context, k kernel.Kernel, how effort) (float64, error)
+	// gradient differentiates the last of those in the logs of the kernel's parameters.
+	gradient(ctx context.Context) ([]float64, error)
+	// recenter moves the posterior's mean off the mode: see kappa. No solve may follow.
+	recenter(ctx context.Context) error
+
+	// latent returns, in a row for each row of x, the functions' means and their covariance.
+	latent(x *mat.Dense) (means, covariances *mat.Dense)
+	// average sets p to the classes' probabilities, averaged over one such row. If that is not
+	// finite, nor is p.
+	average(p, mean []float64, covariance *mat.Dense)
+}
+
+// An effort says how a mode is found.
+type effort int
+
+const (
+	roughly effort = iota // from the last
+	exactly               // from the last
+	afresh                // so that the result depends on the kernel alone
+)
 
 // New returns the textbook Laplace approximation with this kernel as given, and
 // learns nothing. It takes WithWorkers and WithMemoryLimit.
@@ -80,7 +104,7 @@ func newTable(x *mat.Dense, labels []int, limits check.Limits, learning bool) (t
 // footprint returns the bytes that it takes to find the posterior and to predict.
 func footprint(rows, classes int, learning bool) float64 {
 	n, count := float64(rows), float64(functions(classes))
-	triangles, forGradient := 2.0, 2.0 // K and the factor; its inverse and R
+	triangles, forGradient := 2.0, 2.0 // the factors at the mode and off it; an inverse and its work
 	if classes > 2 {
 		triangles, forGradient = count+4, 3 // K, the factors, an inverse, S and its factor; an E and G
 	}
@@ -94,8 +118,19 @@ func (t table) claim(bytes float64, advice string) error {
 	return t.limits.Claim(bytes, fmt.Sprintf("%d points in %d classes", len(t.indices), len(t.classes)), advice)
 }
 
-func (t table) newLaplace() *laplace {
+func (t table) approximate() approximation {
+	if len(t.classes) == 2 {
+		return t.newBinary()
+	}
 	return newLaplace(t.x, t.indices, len(t.classes), t.limits.Workers)
+}
+
+// functions returns how many latent functions this many classes take.
+func functions(classes int) int {
+	if classes == 2 {
+		return 1
+	}
+	return classes
 }
 
 // restore is condition for a kernel that is not yet checked.
@@ -104,28 +139,20 @@ func (t table) restore(k kernel.Kernel, recenter bool) (*Model, error) {
 	if err := kernel.Validate(k, cols); err != nil {
 		return nil, err
 	}
-	return t.condition(context.Background(), t.newLaplace(), k, recenter)
+	return t.condition(context.Background(), t.approximate(), k, recenter)
 }
 
-// condition returns a model, which takes over l. It starts afresh, so that the result
-// depends on the kernel alone, and a loaded model has the same bits.
-func (t table) condition(ctx context.Context, l *laplace, k kernel.Kernel, recenter bool) (*Model, error) {
-	l.warm = false
-	l.tolerance = exact
-	logLikelihood, err := l.solve(ctx, k)
+// condition returns a model, which takes over a. It starts afresh, so that a loaded model
+// has the same bits.
+func (t table) condition(ctx context.Context, a approximation, k kernel.Kernel, recenter bool) (*Model, error) {
+	logLikelihood, err := a.solve(ctx, k, afresh)
+	if err == nil && recenter {
+		err = a.recenter(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{
-		table: t, kernel: k, posterior: l.posterior, logLikelihood: logLikelihood,
-		normals: lattice(len(l.factors) - 1), recentered: recenter,
-	}
-	if recenter {
-		if err := m.recenter(ctx, l); err != nil {
-			return nil, err
-		}
-	}
-	return m, nil
+	return &Model{table: t, kernel: k, approximation: a, logLikelihood: logLikelihood, recentered: recenter}, nil
 }
 
 // Classes returns the distinct labels, ascending: the columns of Probabilities.

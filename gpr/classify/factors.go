@@ -19,17 +19,15 @@ func (l *laplace) direction(r []float64) (da, df []float64, decrement float64) {
 	da, df = l.vector(), l.vector()
 	l.applyKernel(df, r)
 	l.applyE(da, df)
-	if l.coupling != nil {
-		shared := make([]float64, l.stride)
-		for c := range l.factors {
-			simd.AddScaled(shared, l.part(da, c), 1)
-		}
-		l.coupling.SolveVec(shared[:l.rows], shared[:l.rows])
-		for c := range l.factors {
-			simd.AddScaled(l.part(df, c), shared, -1)
-		}
-		l.applyE(da, df)
+	shared := make([]float64, l.stride)
+	for c := range l.factors {
+		simd.AddScaled(shared, l.part(da, c), 1)
 	}
+	l.coupling.SolveVec(shared[:l.rows], shared[:l.rows])
+	for c := range l.factors {
+		simd.AddScaled(l.part(df, c), shared, -1)
+	}
+	l.applyE(da, df)
 	simd.Affine(da, da, -1, 0)
 	simd.AddScaled(da, r, 1)
 	l.applyKernel(df, da)
@@ -54,9 +52,7 @@ func (l *laplace) applyE(dst, v []float64) {
 // factorize makes the factors those of the curvature at hand.
 func (l *laplace) factorize(ctx context.Context) error {
 	simd.Sqrt(l.roots, l.curvature)
-	if l.coupling != nil {
-		l.sum.Clear()
-	}
+	l.sum.Clear()
 	for c, factor := range l.factors {
 		roots := l.part(l.roots, c)
 		err := factor.Fill(ctx, l.rows, func(row int, view *mat.Dense) {
@@ -67,15 +63,12 @@ func (l *laplace) factorize(ctx context.Context) error {
 				b[i*width+i-row]++
 			}
 		})
-		if err == nil && l.coupling != nil {
+		if err == nil {
 			err = l.addE(ctx, l.sum, c)
 		}
 		if err != nil {
 			return explain(err)
 		}
-	}
-	if l.coupling == nil {
-		return nil
 	}
 	return explain(l.coupling.Fill(ctx, l.rows, func(row int, view *mat.Dense) { copy(panel.Of(view), l.sum[row/width]) }))
 }
@@ -106,8 +99,5 @@ func (p *posterior) logDet() (sum float64) {
 	for _, factor := range p.factors {
 		sum += factor.LogDet()
 	}
-	if p.coupling != nil {
-		sum += p.coupling.LogDet()
-	}
-	return sum
+	return sum + p.coupling.LogDet()
 }

@@ -39,24 +39,24 @@ func Fit(ctx context.Context, x *mat.Dense, labels []int, opts ...gpr.Option) (*
 	return m, failed(err)
 }
 
-func (t table) fit(ctx context.Context, form kernel.Kernel, effort learn.Effort) (*Model, error) {
+func (t table) fit(ctx context.Context, form kernel.Kernel, options learn.Effort) (*Model, error) {
 	_, cols := t.x.Dims()
 	if err := kernel.Validate(form, cols); err != nil {
 		return nil, err
 	}
-	l := t.newLaplace()
+	l, how := t.approximate(), exactly
 	var pools []pool
-	if !effort.MaximumLikelihood {
+	if !options.MaximumLikelihood {
 		pools = findPools(form, t.x)
-		l.tolerance = rough
+		how = roughly
 	}
 	config := learn.Config{
-		Kernel: form, X: t.x, Variance: latentVariance, Effort: effort,
-		Tolerance: effort.ToleranceFor(len(t.indices), learn.Rough), // labels pin no parameter down to many digits
+		Kernel: form, X: t.x, Variance: latentVariance, Effort: options,
+		Tolerance: options.ToleranceFor(len(t.indices), learn.Rough), // labels pin no parameter down to many digits
 	}
 	best, err := learn.Maximize(ctx, config, func(k kernel.Kernel, _ []float64) (e learn.Evaluation, err error) {
 		t.limits.MakeRoom(footprint(len(t.indices), len(t.classes), true))
-		if e.LogLikelihood, err = l.solve(ctx, k); err != nil {
+		if e.LogLikelihood, err = l.solve(ctx, k, how); err != nil {
 			return e, err
 		}
 		if e.ByParam, err = l.gradient(ctx); err != nil {

@@ -10,15 +10,11 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// gradient differentiates the last solve's result in the logs of the kernel's
-// parameters. It contracts ∂K with Σ_c (a_c + 2u_c)·a_cᵀ/2 - R_cc/2, symmetrised.
+// gradient contracts ∂K with Σ_c (a_c + 2u_c)·a_cᵀ/2 - R_cc/2, symmetrised.
 // The term in u is through the mode: u = (I - R·K)·s, for s = -∂logDet/∂f / 2.
 func (l *laplace) gradient(ctx context.Context) ([]float64, error) {
-	t, blocks := l.vector(), l.logisticBlock
-	if l.coupling != nil {
-		blocks = l.softmaxBlocks
-	}
-	if err := blocks(ctx, t); err != nil {
+	t := l.vector()
+	if err := l.blocks(ctx, t); err != nil {
 		return nil, err
 	}
 	v, _, _ := l.direction(t) // -2u
@@ -38,23 +34,10 @@ func (l *laplace) gradient(ctx context.Context) ([]float64, error) {
 	return contraction.Sum().Params, err
 }
 
-// logisticBlock leaves R in l.sum, and sets t to ∂logDet/∂f = (1 - diag(R)/D)·(1 - 2p).
-func (l *laplace) logisticBlock(ctx context.Context, t []float64) error {
-	if l.sum == nil {
-		l.sum = panel.NewTriangle(l.rows)
-	}
-	l.sum.Clear()
-	err := l.addE(ctx, l.sum, 0)
-	for i, class := range l.classes {
-		t[i] = (1 - l.sum.At(i, i)/l.curvature[i]) * (1 - 2*(float64(class)-l.slope[i]))
-	}
-	return err
-}
-
-// softmaxBlocks turns the S in l.sum into ΣR_cc. Each R_cc is E_c - GᵀG, where G
+// blocks turns the S in l.sum into ΣR_cc. Each R_cc is E_c - GᵀG, where G
 // is E_c whitened by S's factor. It sets t to ∂logDet/∂f = q_c - p_c·Σq, where
 // q = 1 - diag(R)/D.
-func (l *laplace) softmaxBlocks(ctx context.Context, t []float64) error {
+func (l *laplace) blocks(ctx context.Context, t []float64) error {
 	own := scratch.Get(panel.TriangleSize(l.rows))
 	defer own.Release()
 	e := panel.TriangleIn(own.Data, l.rows)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -29,9 +30,9 @@ func TestBinaryMatchesScikitLearn(t *testing.T) {
 	near(t, "the best likelihood", m.LogLikelihood(), -16.241893504, 1e-6)
 }
 
-// dense is the softmax's Laplace approximation on whole Cn×Cn matrices, through
+// wholeMatrices is the softmax's Laplace approximation on whole Cn×Cn matrices, through
 // K⁻¹. It returns the likelihood, and the latent mean and covariance at a point.
-func dense(x *mat.Dense, labels []int, classes int, k kernel.Kernel, at *mat.Dense) (float64, []float64, *mat.Dense) {
+func wholeMatrices(x *mat.Dense, labels []int, classes int, k kernel.Kernel, at *mat.Dense) (float64, []float64, *mat.Dense) {
 	n := len(labels)
 	size, prior := classes*n, must(chol.Factorize(kernel.Matrix(nil, k, x, x)))
 	precision, inverse := mat.New(size, size), prior.Inverse(nil)
@@ -83,7 +84,7 @@ func TestSoftmaxMatchesTheDenseForm(t *testing.T) {
 	for _, c := range []struct{ rows, classes int }{{7, 3}, {16, 3}, {29, 5}} {
 		x, labels := sectors(2, c.rows, 2, c.classes, 0.3)
 		m := must(New(x, labels, k))
-		value, mean, covariance := dense(x, labels, c.classes, k, at)
+		value, mean, covariance := wholeMatrices(x, labels, c.classes, k, at)
 		means, covariances := m.latent(at)
 		near(t, "the likelihood", m.LogLikelihood(), value, 1e-7)
 		nearAll(t, "the mean", means, mat.FromSlice(1, c.classes, mean), 1e-6)
@@ -93,7 +94,7 @@ func TestSoftmaxMatchesTheDenseForm(t *testing.T) {
 
 func TestBinaryIsASoftmaxOfHalfTheVariance(t *testing.T) {
 	x, labels := sectors(3, 21, 2, 2, 0.3)
-	want, _, _ := dense(x, labels, 2, parse("1.5*matern32(0.5)"), x.View(0, 0, 1, 2))
+	want, _, _ := wholeMatrices(x, labels, 2, parse("1.5*matern32(0.5)"), x.View(0, 0, 1, 2))
 	near(t, "the likelihood", must(New(x, labels, parse("3*matern32(0.5)"))).LogLikelihood(), want, 1e-7)
 }
 
@@ -110,12 +111,12 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 			values[i] *= math.Exp(step)
 			return k.WithParams(values)
 		}
-		l := newLaplace(x, labels, c.classes, 0)
-		must(l.solve(background, at(0, 2))) // so that the next start is warm
-		warm := must(l.solve(background, at(0, 0)))
+		l := must(newTable(x, labels, check.Limits{Memory: 1 << 30}, true)).approximate()
+		must(l.solve(background, at(0, 2), exactly)) // so that the next start is warm
+		warm := must(l.solve(background, at(0, 0), exactly))
 		near(t, "the likelihood from a warm start", warm, must(New(x, labels, at(0, 0))).LogLikelihood(), 1e-6)
 		for i, slope := range must(l.gradient(background)) {
-			near(t, "a derivative", slope, (must(l.solve(background, at(i, h)))-must(l.solve(background, at(i, -h))))/(2*h), 1e-4*(1+math.Abs(slope)))
+			near(t, "a derivative", slope, (must(l.solve(background, at(i, h), exactly))-must(l.solve(background, at(i, -h), exactly)))/(2*h), 1e-4*(1+math.Abs(slope)))
 		}
 	}
 }

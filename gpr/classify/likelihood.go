@@ -14,33 +14,6 @@ const flattest = 1e-30
 // row of sharpness κ counts as log p(y|κf)/κ.
 func (l *laplace) evaluate() {
 	l.objective = -simd.Dot(l.weights, l.mode) / 2
-	if l.coupling == nil {
-		l.logistic()
-	} else {
-		l.softmax()
-	}
-}
-
-func (l *laplace) logistic() {
-	odds := l.curvature[:l.rows] // of the less likely class
-	for i := range odds {
-		odds[i] = math.Abs(l.sharpness[i] * l.mode[i])
-	}
-	simd.Exp(odds, odds, -1)
-	simd.Log1p(l.slope[:l.rows], odds, 1)
-	for i, class := range l.classes {
-		sign, likelier := float64(2*class-1), 1/(1+odds[i])
-		margin, wrong := sign*l.mode[i], odds[i]*likelier
-		l.objective += min(margin, 0) - l.slope[i]/l.sharpness[i]
-		l.curvature[i] = max(l.sharpness[i]*wrong*likelier, flattest)
-		if margin < 0 {
-			wrong = likelier
-		}
-		l.slope[i] = sign * wrong
-	}
-}
-
-func (l *laplace) softmax() {
 	p := l.curvature
 	for c := range l.factors {
 		simd.Mul(l.part(p, c)[:l.rows], l.part(l.mode, c), l.sharpness)

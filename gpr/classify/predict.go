@@ -24,7 +24,7 @@ func (m *Model) Probabilities(x *mat.Dense) (*mat.Dense, error) {
 		return nil, failed(err)
 	}
 	rows, _ := x.Dims()
-	classes, count := len(m.classes), len(m.factors)
+	classes, count := len(m.classes), functions(len(m.classes))
 	if err := m.claim(8*float64(rows)*float64(classes), fmt.Sprintf("ask for fewer than %d points at once", rows)); err != nil {
 		return nil, failed(err)
 	}
@@ -62,35 +62,31 @@ func (m *Model) Predict(x *mat.Dense) ([]int, error) {
 // batch is how many points are solved at once: enough to fill the workers.
 const batch = 24 * width
 
-// latent returns, in a row for each row of x, the functions' means and their
-// covariance. Variances come from triangular solves: an inverse would lose digits.
-func (m *Model) latent(x *mat.Dense) (means, covariances *mat.Dense) {
+// latent takes variances from triangular solves: an inverse would lose digits.
+func (l *laplace) latent(x *mat.Dense) (means, covariances *mat.Dense) {
 	size, _ := x.Dims()
-	count := len(m.factors)
+	count := len(l.factors)
 	means, covariances = mat.New(size, count), mat.New(size, count*count)
-	memory := scratch.Get((count + 1) * m.rows * size)
+	memory := scratch.Get((count + 1) * l.rows * size)
 	defer memory.Release()
 	matrices := scratch.Split(make([][]float64, count+1), memory.Data)
-	cross := kernel.Matrix(mat.FromSlice(m.rows, size, matrices[count]), m.kernel, m.x, x)
-	prior := kernel.Diagonal(nil, m.kernel, x)
+	cross := kernel.Matrix(mat.FromSlice(l.rows, size, matrices[count]), l.kernel, l.x, x)
+	prior := kernel.Diagonal(nil, l.kernel, x)
 	var coupled []*mat.Dense // each E·k*, whitened by S's factor
-	for c, factor := range m.factors {
-		mean, roots := make([]float64, size), m.part(m.roots, c)
-		for i, weight := range m.part(m.weights, c)[:m.rows] {
+	for c, factor := range l.factors {
+		mean, roots := make([]float64, size), l.part(l.roots, c)
+		for i, weight := range l.part(l.weights, c)[:l.rows] {
 			simd.AddScaled(mean, cross.Row(i), weight)
 		}
-		v := scaleRows(mat.FromSlice(m.rows, size, matrices[c]), cross, roots)
+		v := scaleRows(mat.FromSlice(l.rows, size, matrices[c]), cross, roots)
 		factor.Forward(v, v)
 		for i, explained := range columnDots(v, v) {
 			means.Set(i, c, mean[i])
 			covariances.Set(i, c*count+c, max(prior[i]-explained, 0))
 		}
-		if m.coupling == nil {
-			break
-		}
 		factor.Backward(v, v)
 		scaleRows(v, v, roots)
-		m.coupling.Forward(v, v)
+		l.coupling.Forward(v, v)
 		coupled = append(coupled, v)
 		for d, other := range coupled {
 			for i, dot := range columnDots(v, other) {

@@ -9,20 +9,20 @@ import (
 	"github.com/krige-go/krige/internal/par"
 )
 
-// recenter moves the posterior's mean off the mode. Where classes separate, the
-// posterior is skewed and its mode lies much nearer the boundary than its mass,
-// so averages about the mode are timid. This keeps the covariance, and takes the
-// mean that maximises the variational bound. Averaged over a variance v, the
-// likelihood's slope is nearly that at κf, for κ = 1/√(1 + πv/8), so the same
-// Newton steps find it.
-func (m *Model) recenter(ctx context.Context, l *laplace) error {
-	for first := 0; first < m.rows; first += batch {
+// kappa is a row's sharpness. Where classes separate, the posterior is skewed and its mode lies
+// much nearer the boundary than its mass, so averages about the mode are timid. Recentring keeps
+// the covariance, and takes the mean that maximises the variational bound. Averaged over a
+// variance, the likelihood's slope is nearly that at κf, so the search for a mode finds it.
+func kappa(variance float64) float64 { return 1 / math.Sqrt(1+math.Pi/8*max(variance, 0)) }
+
+func (l *laplace) recenter(ctx context.Context) error {
+	for first := 0; first < l.rows; first += batch {
 		if err := par.Err(ctx); err != nil {
 			return err
 		}
-		size := min(batch, m.rows-first)
-		means, covariances := m.latent(data.Slice(m.x, first, size))
-		for i, own := range m.indices[first:][:size] {
+		size := min(batch, l.rows-first)
+		means, covariances := l.latent(data.Slice(l.x, first, size))
+		for i, own := range l.classes[first:][:size] {
 			l.sharpness[first+i] = sharpness(own, means.Row(i), covariances.Row(i))
 		}
 	}
@@ -31,19 +31,14 @@ func (m *Model) recenter(ctx context.Context, l *laplace) error {
 	if err := l.findMode(ctx); err != nil {
 		return err
 	}
-	m.weights = l.weights
 	l.curvature = atMode
-	return l.factorize(ctx) // m shares the factors
+	return l.factorize(ctx)
 }
 
-// sharpness returns κ for the log odds of a row's own class. With several rivals
-// it is an average, weighted by each one's odds of winning.
+// sharpness returns κ for the log odds of a row's own class. It is an average
+// over the rivals, weighted by each one's odds of winning.
 func sharpness(own int, mean, covariance []float64) float64 {
-	kappa := func(variance float64) float64 { return 1 / math.Sqrt(1+math.Pi/8*max(variance, 0)) }
 	count := len(mean)
-	if count == 1 {
-		return kappa(covariance[0])
-	}
 	var sum, total float64
 	for c := range mean {
 		if c != own {

@@ -37,6 +37,13 @@ type Refiner interface {
 	Refine(l Likelihood, r Row, cavity Latent) (site Site, logProbability float64)
 }
 
+// A Modal is a Refiner whose sites depend only on the posterior's mode. It is given that as a
+// cavity of no variance, which saves leaving the rows out, and makes each sweep a Newton step.
+type Modal interface {
+	Refiner
+	Modal()
+}
+
 // A Tunable is a Refiner with one parameter beside the noise.
 type Tunable interface {
 	Refiner

@@ -142,26 +142,27 @@ func (o Observed) each(visit func(i int)) {
 }
 
 // Refine moves every site a share of the way to what a Refiner makes of its cavity. It also
-// returns the root mean square of the whole way, in standard deviations.
-func (l Likelihood) Refine(rows Observed, old Sites, cavities []Latent, share float64) (next Sites, distance float64) {
+// returns the whole way, as two moves for each row: see siteMoves.
+func (l Likelihood) Refine(rows Observed, old Sites, cavities []Latent, share float64) (next Sites, moves []float64) {
 	law, n := l.Law.(Refiner), rows.Len()
 	typical := 0.0 // precision
 	for i := range n {
 		typical += 1 / old.At(i).Variance(l.Noise) / float64(n)
 	}
 	next = MakeSites(n)
-	logRatios, distances := make([]float64, n), make([]float64, n)
+	moves = make([]float64, 2*n)
+	logRatios := make([]float64, n)
 	rows.each(func(i int) {
 		f, from := cavities[i], old.At(i)
 		to, logProbability := law.Refine(l, l.Warp.RowAt(&rows.Rows, i), f)
-		distances[i] = siteDistance(from, to, f, l.Noise, typical)
+		moves[2*i], moves[2*i+1] = siteMoves(from, to, f, l.Noise, typical)
 		site := from.Towards(to, share, l.Noise)
 		sd := math.Sqrt(f.Variance + site.Variance(l.Noise))
 		logRatios[i] = logProbability - normalLogDensity((site.Target-f.Mean)/sd) + math.Log(sd)
 		next.Set(i, site)
 	})
 	next.LogRatio = data.Sum(logRatios)
-	return next, data.RootMeanSquare(distances)
+	return next, moves
 }
 
 // Towards returns s moved a share of the way to another, in their precisions, and in their
@@ -179,18 +180,16 @@ func (s Site) Towards(to Site, share, noise float64) Site {
 	}
 }
 
-// siteDistance compares two sites' precisions, and their pulls on the function. Sites
-// that are weak beside both their cavity and the typical one hardly count.
-func siteDistance(a, b Site, cavity Latent, noise, typical float64) float64 {
-	if a == b {
-		return 0
-	}
+// siteMoves returns the change from a to b in the pull on the function, in standard deviations,
+// and the relative change in precision. Sites that are weak beside both their cavity and the
+// typical one hardly count.
+func siteMoves(a, b Site, cavity Latent, noise, typical float64) (inPull, inPrecision float64) {
 	varianceA, varianceB := a.Variance(noise), b.Variance(noise)
 	mean := cavity.Mean + (b.Target-cavity.Mean)*cavity.Variance/(cavity.Variance+varianceB)
 	unit := 1/min(varianceA, varianceB) + min(typical, 1/cavity.Variance)
-	inPull := (a.Target-mean)/varianceA - (b.Target-mean)/varianceB
-	inPrecision := 1/varianceA - 1/varianceB
-	return math.Hypot(inPull/math.Sqrt(unit), inPrecision/unit)
+	inPull = (b.Target-mean)/varianceB - (a.Target-mean)/varianceA
+	inPrecision = 1/varianceB - 1/varianceA
+	return inPull / math.Sqrt(unit), inPrecision / unit
 }
 
 // Scores returns, for each of a Refiner's Params, the derivative in its log of each

@@ -7,6 +7,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/simd"
 )
 
 // This file is the site loop. It solves, asks what the other rows say of the function at
@@ -94,6 +95,17 @@ func (t Task) Cavities(ctx context.Context, h Hyper, solver solve.Solver) ([]lik
 		return nil, err
 	}
 	cavities := make([]likelihood.Latent, t.Rows.Len())
+	if _, modal := h.Likelihood.Law.(likelihood.Modal); modal {
+		e, err := m.Means()
+		if err != nil {
+			return nil, err
+		}
+		for i, weight := range e.Weights[0] {
+			site := t.Sites.At(i)
+			cavities[i].Mean = site.Target - (site.Variance(h.Likelihood.Noise)+m.Jitter)*weight
+		}
+		return cavities, nil
+	}
 	err = m.leftOut(ctx, false, func(i int, f likelihood.Latent) { cavities[i] = f })
 	return cavities, err
 }
@@ -101,24 +113,27 @@ func (t Task) Cavities(ctx context.Context, h Hyper, solver solve.Solver) ([]lik
 // A Damper shortens the steps of sites that overshoot, as neighbours do when they all make up
 // for the same error.
 type Damper struct {
-	Distance float64 // of the last sites from their refinement
-	share    float64
+	Distance float64 // the root mean square of the last moves
+
+	share float64
+	moves []float64
 }
 
 // NewDamper starts with whole steps.
 func NewDamper() *Damper { return &Damper{Distance: math.Inf(1), share: 1} }
 
-// Refine returns t with better sites.
+// Refine returns t with better sites. The next step is the one that would have left nothing
+// of the last moves, were they linear in it.
 func (d *Damper) Refine(t Task, l likelihood.Likelihood, cavities []likelihood.Latent) (Task, error) {
-	const (
-		progress = 0.8  // is the most of the distance that a good step leaves
-		shorter  = 0.75 // after any other
-		least    = 0.4
-	)
-	sites, distance := l.Refine(t.Observed(), t.Sites, cavities, d.share)
-	if distance > progress*d.Distance {
-		d.share = max(shorter*d.share, least)
+	const leastShare = 0.25
+	sites, moves := l.Refine(t.Observed(), t.Sites, cavities, d.share)
+	if d.moves != nil {
+		left := simd.Dot(moves, d.moves) / simd.Dot(d.moves, d.moves)
+		if left < 1 {
+			d.share = min(max(d.share/(1-left), leastShare), 1)
+		}
 	}
-	d.Distance = distance
+	d.moves = moves
+	d.Distance = data.RootMeanSquare(moves)
 	return t.OnSites(sites)
 }

@@ -17,7 +17,11 @@ type values struct {
 	limits        likelihood.Range // those, and 0 if y is never negative
 }
 
+// newValues returns plain numbers if the caller chose the likelihood.
 func newValues(r *fit.Request) (v values) {
+	if r.Options.Likelihood != nil {
+		return v
+	}
 	y := slices.Sorted(slices.Values(r.All.Rows.Y))
 	var ties []int // at each value
 	for i := range y {

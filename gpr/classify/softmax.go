@@ -18,13 +18,13 @@ import (
 
 const width = panel.Width
 
-// A posterior is a Gaussian over the latent functions: one for two classes, and
-// otherwise one for each. With W for the likelihood's curvature at the mode, its
-// mean at a point is k*ᵀa, and its covariance is k** - k*ᵀR·k*, for R = (K + W⁻¹)⁻¹.
+// A posterior is a Gaussian over the latent functions of three classes or more. With W for the
+// likelihood's curvature at the mode, its mean at a point is k*ᵀa, and its covariance is
+// k** - k*ᵀR·k*, for R = (K + W⁻¹)⁻¹.
 //
-// For two classes W is the diagonal D = p(1 - p), and R is E = (K + D⁻¹)⁻¹. For a
-// softmax, each class has such an E with D = p, and block (c, d) of R is
-// δ_cd·E_c - E_c·S⁻¹·E_d, for S = ΣE. So the cost is linear in the classes.
+// A softmax couples a row's functions, so no site can stand for it. But each class has an
+// E = (K + D⁻¹)⁻¹ with D = p, and block (c, d) of R is δ_cd·E_c - E_c·S⁻¹·E_d, for S = ΣE.
+// So the cost is linear in the classes.
 //
 // A vector here holds a part for each function, padded with zeros to whole panels.
 type posterior struct {
@@ -32,7 +32,7 @@ type posterior struct {
 	weights      []float64      // a = K⁻¹f
 	roots        []float64      // √D
 	factors      []*chol.Factor // of each B = I + √D·K·√D, so that E = √D·B⁻¹·√D
-	coupling     *chol.Factor   // of S; nil for two classes
+	coupling     *chol.Factor   // of S
 }
 
 func (p *posterior) vector() []float64 { return make([]float64, len(p.factors)*p.stride) }
@@ -48,11 +48,13 @@ type laplace struct {
 	workers   int
 	tolerance float64 // exact or rough
 
+	normals *mat.Dense // see lattice
+
 	kernel kernel.Kernel
 	gram   panel.Triangle // K
 	sum    panel.Triangle // S, until gradient takes it over
 
-	sharpness []float64 // of each row's likelihood: 1, until Model.recenter
+	sharpness []float64 // of each row's likelihood: 1, until recenter
 	mode      []float64 // f
 	slope     []float64 // of log p(y|f)
 	curvature []float64 // D
@@ -60,27 +62,18 @@ type laplace struct {
 	warm      bool      // mode is that of an earlier kernel
 }
 
-// functions returns how many latent functions this many classes take.
-func functions(classes int) int {
-	if classes == 2 {
-		return 1
-	}
-	return classes
-}
-
 func newLaplace(x *mat.Dense, classes []int, count, workers int) *laplace {
 	n := len(classes)
 	l := &laplace{
 		posterior: posterior{rows: n, stride: panel.Count(n) * width},
-		x:         x, classes: classes, workers: workers, tolerance: exact, gram: panel.NewTriangle(n),
+		x:         x, classes: classes, workers: workers, gram: panel.NewTriangle(n),
 	}
-	for range functions(count) {
+	for range count {
 		l.factors = append(l.factors, chol.New(chol.WithWorkers(workers)))
 	}
-	if count > 2 {
-		l.coupling = chol.New(chol.WithWorkers(workers))
-		l.sum = panel.NewTriangle(n)
-	}
+	l.coupling = chol.New(chol.WithWorkers(workers))
+	l.sum = panel.NewTriangle(n)
+	l.normals = lattice(count - 1)
 	l.weights, l.roots, l.mode, l.slope, l.curvature = l.vector(), l.vector(), l.vector(), l.vector(), l.vector()
 	l.sharpness = slices.Repeat([]float64{1}, n)
 	return l
@@ -101,9 +94,12 @@ const (
 	lossShare, shortestStep = 1e-10, 1e-9
 )
 
-// solve finds the mode under k, and returns the approximate log marginal likelihood.
-func (l *laplace) solve(ctx context.Context, k kernel.Kernel) (float64, error) {
-	warm := l.warm
+func (l *laplace) solve(ctx context.Context, k kernel.Kernel, how effort) (float64, error) {
+	l.tolerance = exact
+	if how == roughly {
+		l.tolerance = rough
+	}
+	warm := l.warm && how != afresh
 	l.warm = false // until this succeeds
 	if err := l.setKernel(ctx, k); err != nil {
 		return 0, err
@@ -147,11 +143,16 @@ func (l *laplace) setKernel(ctx context.Context, k kernel.Kernel) error {
 
 // eachPanel shows visit the panels of t as chol would, for work on the kernel.
 func (l *laplace) eachPanel(ctx context.Context, t panel.Triangle, visit func(row int, view *mat.Dense)) error {
-	n := float64(l.rows)
-	return par.For(ctx, par.Workers(l.workers, solve.KernelFlops*n*n/2), len(t), func(task int) {
-		p := len(t) - 1 - task // the longest first
-		row, count := panel.Span(p, l.rows)
-		visit(row, panel.View(t[p], row+count, count))
+	return eachPanel(ctx, l.rows, l.workers, func(p, row, count int) { visit(row, panel.View(t[p], row+count, count)) })
+}
+
+// eachPanel shares out the panels of a triangle of so many rows, each with its first row and their count.
+func eachPanel(ctx context.Context, rows, workers int, visit func(p, row, count int)) error {
+	n, panels := float64(rows), panel.Count(rows)
+	return par.For(ctx, par.Workers(workers, solve.KernelFlops*n*n/2), panels, func(task int) {
+		p := panels - 1 - task // the longest first
+		row, count := panel.Span(p, rows)
+		visit(p, row, count)
 	})
 }
 
@@ -166,9 +167,7 @@ func (l *laplace) start(ctx context.Context, warm bool) error {
 		}
 		target := l.vector() // W·f + slope
 		simd.Mul(target, l.curvature, l.mode)
-		if l.coupling != nil {
-			l.center(target)
-		}
+		l.center(target)
 		simd.AddScaled(target, l.slope, 1)
 		da, df, _ = l.direction(target)
 	}
