@@ -8,12 +8,14 @@
 package robust
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
 )
@@ -53,20 +55,28 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...gpr.Option) (*M
 	if n <= least {
 		return &Model{model: plain}, nil
 	}
-	d := trimmer{x: x, y: y, opts: opts, set: set, least: least}
-	path, err := d.trim(ctx, plain)
+	d := trimmer{x: x, y: y, opts: opts, set: set, least: least, rounding: rounding(y)}
+	whole, err := d.judge(plain, d.aside(nil))
+	if err != nil {
+		return nil, err
+	}
+	path, err := d.trim(ctx, whole)
 	if err != nil {
 		return nil, err
 	}
 	best := choose(path)
-	if len(best.kept) == n {
+	kept := best.kept
+	if !best.isProvenAgainst(whole) {
+		kept = whole.best(d.plausible(whole, 1, heavyTails))
+	}
+	if len(kept) == n {
 		return &Model{model: plain}, nil
 	}
-	model, err := d.fit(ctx, best.kept)
+	model, err := d.fit(ctx, kept)
 	if err != nil {
 		return nil, err
 	}
-	return &Model{model, d.aside(best.kept)}, nil
+	return &Model{model, d.aside(kept)}, nil
 }
 
 // choose returns the last subset, unless another predicts all the rows clearly
@@ -92,4 +102,28 @@ func choose(path []*subset) *subset {
 		}
 	}
 	return best
+}
+
+// isProvenAgainst reports whether the rows that s drops are wrong, and not just the hardest. Then
+// dropping them helps to predict the others, or else they made nearly all the error. Short of that
+// proof, only gross outliers are set aside.
+func (s *subset) isProvenAgainst(whole *subset) bool {
+	const clearly, mostLeft = 3, 0.5 // standard errors, and a share of the RMSE
+	left := data.RootMeanSquare(data.Pick(s.misses, s.kept)) / data.RootMeanSquare(whole.misses)
+	return left < mostLeft || s.gainOver(whole) > clearly
+}
+
+// gainOver returns how much better s predicts all the rows, in standard errors. The measure is the
+// squared error, with a cap so that outliers cannot sway it.
+func (s *subset) gainOver(other *subset) float64 {
+	const capped = 5 // times the median miss, or 3.4 standard deviations of a normal one
+	median := func(misses []float64) float64 { return slices.Sorted(slices.Values(misses))[len(misses)/2] }
+	most := capped * math.Sqrt(median(s.misses)) * math.Sqrt(median(other.misses))
+	loss := func(miss float64) float64 { return math.Pow(min(miss/max(most, math.SmallestNonzeroFloat64), 1), 2) }
+	var gain, spread float64
+	for i, miss := range s.misses {
+		gain += loss(other.misses[i]) - loss(miss)
+		spread = math.Hypot(spread, loss(other.misses[i])-loss(miss))
+	}
+	return gain / cmp.Or(spread, 1)
 }

@@ -191,3 +191,24 @@ func TestBadInputIsNamed(t *testing.T) {
 		t.Errorf("got error %v after cancelling", err)
 	}
 }
+
+func TestHardRowsOfACleanTableAreKept(t *testing.T) {
+	for name, observe := range map[string]func(x, noise float64) float64{
+		"rounded grades": func(x, noise float64) float64 { return math.Round(5.5 + 0.2*x + 0.6*noise) },
+		"uneven noise":   func(x, noise float64) float64 { return neal(x) + 0.1*math.Exp(x/3)*noise },
+	} {
+		draw := func(seed uint64, rows int) (*mat.Dense, []float64) {
+			x, y := sample(seed, rows, func(float64) float64 { return 0 }, func(int) float64 { return 1 })
+			for i, noise := range y {
+				y[i] = observe(x.At(i, 0), noise)
+			}
+			return x, y
+		}
+		x, y := draw(5, 200)
+		at, observed := draw(6, 1000)
+		m := must(robust.Fit(background, x, y))
+		if scores := must(gpr.Score(must(m.Predict(at)), observed)); len(m.Outliers()) > 1 || !(scores.Coverage > 0.92) {
+			t.Errorf("%s: set aside %v, and scored %+v", name, m.Outliers(), scores)
+		}
+	}
+}

@@ -16,9 +16,10 @@ import (
 const (
 	// falseShare is the expected share of sound rows among those set aside.
 	falseShare = 0.1
-	// freedom sets the tails that sound rows may have, as those of Student's t.
-	// Real errors are not quite Gaussian, and a Gaussian test eats into them.
-	freedom = 10
+	// These degrees of freedom set the tails that sound rows may have, as those of Student's t.
+	// Real errors are not quite Gaussian, and a Gaussian test eats into them. A gross outlier
+	// is beyond even heavyTails.
+	usualTails, heavyTails = 10, 6
 	// rounds caps the refits of one call of keepPlausible. Two to four are usual.
 	rounds = 10
 	// spareRows, beyond its parameters, are what a fit needs to judge other rows.
@@ -32,6 +33,8 @@ type trimmer struct {
 	opts  []gpr.Option
 	set   *option.Set
 	least int // rows to keep
+
+	rounding float64 // the least variance by which a row is judged
 }
 
 // A subset is some rows, and what their model makes of every row when it has not
@@ -47,11 +50,7 @@ type subset struct {
 // what is left of all the rows after dropping the implausible ones. That stalls
 // when there are enough to pass for noise, so the others come from trimming on to
 // a half, and keeping the plausible ones from there.
-func (d *trimmer) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error) {
-	s, err := d.judge(plain, d.aside(nil))
-	if err != nil {
-		return nil, err
-	}
+func (d *trimmer) trim(ctx context.Context, s *subset) ([]*subset, error) {
 	down, err := d.keepPlausible(ctx, s, 1)
 	if err != nil {
 		return nil, err
@@ -77,17 +76,9 @@ func (d *trimmer) trim(ctx context.Context, plain *gpr.Model) ([]*subset, error)
 
 // keepPlausible keeps the plausible rows and refits, until they repeat, and returns each
 // subset on the way. The variances of s are too small by the factor inflation.
-//
-// The test is Benjamini and Hochberg's: drop the k worst rows, for the largest k
-// at which each has a tail probability under falseShare·k/n.
 func (d *trimmer) keepPlausible(ctx context.Context, s *subset, inflation float64) (path []*subset, err error) {
-	n := len(d.y)
 	for range rounds {
-		count := d.least
-		for count < n && tail(s.scores[s.ranked[count]]/inflation) >= falseShare*float64(n-count)/float64(n) {
-			count++
-		}
-		if s, err = d.keep(ctx, s, count); err != nil {
+		if s, err = d.keep(ctx, s, d.plausible(s, inflation, usualTails)); err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(path, func(seen *subset) bool { return slices.Equal(seen.kept, s.kept) }) {
@@ -99,9 +90,35 @@ func (d *trimmer) keepPlausible(ctx context.Context, s *subset, inflation float6
 	return path, nil
 }
 
+// plausible returns how many rows pass Benjamini and Hochberg's test. It drops the k worst,
+// for the largest k at which each has a tail probability under falseShare·k/n.
+func (d *trimmer) plausible(s *subset, inflation, freedom float64) int {
+	n, count := len(d.y), d.least
+	for count < n && tail(s.scores[s.ranked[count]]/inflation, freedom) >= falseShare*float64(n-count)/float64(n) {
+		count++
+	}
+	return count
+}
+
+// best returns the count rows that s predicts best, ascending.
+func (s *subset) best(count int) []int { return slices.Sorted(slices.Values(s.ranked[:count])) }
+
+// rounding returns the square of half the least gap between two values of y. Where y is rounded,
+// the rows at its commonest values can agree exactly, and all the others would seem wrong.
+func rounding(y []float64) float64 {
+	levels, gap := slices.Compact(slices.Sorted(slices.Values(y))), math.Inf(1)
+	if len(levels) < 3 { // the one gap may be that to the outliers
+		return 0
+	}
+	for i := range levels[1:] {
+		gap = min(gap, levels[i+1]-levels[i])
+	}
+	return gap * gap / 4
+}
+
 // tail returns the probability that the square of Student's t exceeds score. For
 // an even freedom, it is 1 - sin θ·(1 + cos²θ/2 + 3cos⁴θ/8 + …), with tan²θ = score/freedom.
-func tail(score float64) float64 {
+func tail(score, freedom float64) float64 {
 	cosSquared, term, sum := freedom/(freedom+score), 1.0, 0.0
 	for k := 2.0; k <= freedom; k += 2 {
 		sum += term
@@ -119,7 +136,7 @@ func consistency(share float64) float64 {
 
 // keep returns the subset of the count rows that s predicts best.
 func (d *trimmer) keep(ctx context.Context, s *subset, count int) (*subset, error) {
-	kept := slices.Sorted(slices.Values(s.ranked[:count]))
+	kept := s.best(count)
 	if slices.Equal(kept, s.kept) {
 		return s, nil
 	}
@@ -165,7 +182,7 @@ func (d *trimmer) judge(model *gpr.Model, kept []int) (*subset, error) {
 		row := s.ranked[j]
 		miss := math.Abs(d.y[row] - p.Mean)
 		s.misses[row] = miss
-		s.scores[row] = miss * miss / max(p.Variance+p.NoiseVariance, math.SmallestNonzeroFloat64)
+		s.scores[row] = miss * miss / max(p.Variance+p.NoiseVariance, d.rounding, math.SmallestNonzeroFloat64)
 	}
 	slices.SortStableFunc(s.ranked, func(a, b int) int { return cmp.Compare(s.scores[a], s.scores[b]) })
 	return s, nil

@@ -16,7 +16,7 @@ func TestConsistencyMatchesPublishedFactors(t *testing.T) {
 
 func TestTailMatchesStudentsTable(t *testing.T) {
 	for point, want := range map[float64]float64{1.812: 0.1, 2.228: 0.05, 3.169: 0.01, 4.587: 0.001} {
-		if got := tail(point * point); !(math.Abs(got/want-1) < 2e-3) {
+		if got := tail(point*point, 10); !(math.Abs(got/want-1) < 2e-3) {
 			t.Errorf("P(|t| > %v) = %v, want %v", point, got, want)
 		}
 	}
