@@ -18,10 +18,11 @@ var laws = []likelihood.Law{likelihood.StudentT{}, likelihood.Counts{}, likeliho
 
 // lawSettings is a file's "likelihood" section, which even, normal noise with no range goes without.
 type lawSettings struct {
-	Law         string  `json:",omitzero"`
-	Value       float64 `json:",omitzero"` // of its parameter
-	NoiseKernel string  `json:",omitzero"`
-	LogRatio    float64 `json:",omitzero"`
+	Law         string     `json:",omitzero"`
+	Value       float64    `json:",omitzero"` // of its parameter
+	NoiseKernel string     `json:",omitzero"`
+	NoiseRange  [2]float64 `json:",omitzero"`
+	LogRatio    float64    `json:",omitzero"`
 	likelihood.Range
 }
 
@@ -39,6 +40,7 @@ func addLaw(f format.File, l likelihood.Likelihood, sites likelihood.Sites) (err
 		if s.NoiseKernel, err = kernel.Text(law.Kernel); err != nil {
 			return err
 		}
+		s.NoiseRange = [2]float64{law.Least, law.Most}
 		centers, _ := law.Centers.Data()
 		reduction, _ := law.Reduction.Data()
 		f.SetNumbers("noise centers", centers...)
@@ -92,13 +94,18 @@ func (s *saved) readLikelihood() error {
 
 func (s *saved) readNoiseFunction() error {
 	k, errKernel := kernel.Parse(s.law.NoiseKernel)
-	centers, weights, errPoints := s.points("noise centers", "noise weights")
-	side := len(weights) + 1
+	count := len(s.File["noise centers"]) / 8 / s.Columns
+	side := count + 1
+	centers, errCenters := s.finite("noise centers", count*s.Columns)
+	weights, errWeights := s.finite("noise weights", side)
 	reduction, errReduction := s.finite("noise reduction", side*side)
-	if err := cmp.Or(errKernel, errPoints, errReduction); err != nil {
+	if err := cmp.Or(errKernel, errCenters, errWeights, errReduction); err != nil {
 		return err
 	}
-	s.likelihood.Law = &likelihood.Uneven{Kernel: k, Centers: centers, Weights: weights, Reduction: mat.FromSlice(side, side, reduction)}
+	s.likelihood.Law = &likelihood.Uneven{
+		Kernel: k, Centers: mat.FromSlice(count, s.Columns, centers), Weights: weights, Reduction: mat.FromSlice(side, side, reduction),
+		Least: s.law.NoiseRange[0], Most: s.law.NoiseRange[1],
+	}
 	return kernel.Validate(k, s.Columns)
 }
 

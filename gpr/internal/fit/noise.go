@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/data"
@@ -23,6 +24,8 @@ const (
 	// noiseSteps of scoring follow each set of cavities. Each goes noiseShare of the way, since
 	// a row's curvature can be far from its expected one.
 	noiseSteps, noiseShare = 3, 0.7
+	// noiseMargin lets the noise go on to twice the greatest sd among the rows, or half the least.
+	noiseMargin = 2 * math.Ln2
 )
 
 // A noiseFit learns it, from one set of cavities after another.
@@ -66,7 +69,10 @@ func (n *noiseFit) improve(ctx context.Context, t model.Task, l likelihood.Likel
 	level := data.Sum(logs) / float64(len(logs))
 	weights[len(weights)-1] -= level
 	l.Noise = math.Exp(level)
-	l.Law = &likelihood.Uneven{Kernel: m.Kernel, Centers: centers, Weights: weights, Reduction: reduction}
+	l.Law = &likelihood.Uneven{
+		Kernel: m.Kernel, Centers: centers, Weights: weights, Reduction: reduction,
+		Least: slices.Min(logs) - level - noiseMargin, Most: slices.Max(logs) - level + noiseMargin,
+	}
 	return l, after - n.cost - before, nil
 }
 

@@ -60,7 +60,8 @@ func (Counts) Curve(_ Likelihood, _, most float64) Curve {
 }
 
 func (c Counts) Observe(l Likelihood, f Latent) Prediction {
-	f = Latent{Mean: f.Mean + logOffset, Variance: f.Variance}
+	const vaguest = 25 // an sd of 5 in logs; if all counts are 0, nothing else bounds it
+	f = Latent{Mean: f.Mean + logOffset, Variance: min(f.Variance, vaguest)}
 	mean, variance := l.curve.moments(f.Mean, f.Variance)
 	shape := Shape{Curve: Curve{Warp: l.curve.Warp, High: l.curve.High}, Latent: f, Dispersion: c.Dispersion}
 	return Prediction{mean, variance, mean + c.Dispersion*(mean*mean+variance), shape}

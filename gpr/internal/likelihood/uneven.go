@@ -17,6 +17,9 @@ type Uneven struct {
 	Centers   *mat.Dense
 	Weights   []float64
 	Reduction *mat.Dense
+
+	// Least and Most bound the log of any scale, so that a trend in it ends near the rows.
+	Least, Most float64
 }
 
 func (*Uneven) Name() string { return "heteroscedastic" }
@@ -46,7 +49,7 @@ func (u *Uneven) scale(x []float64, averaged bool) float64 {
 		simd.RowDots(reduced, values, stride, b)
 		g += max(u.Kernel.Eval(x, x)-simd.Dot(b, reduced), 0) / 2
 	}
-	return math.Exp(g)
+	return math.Exp(min(max(g, u.Least), u.Most))
 }
 
 // basis sets the first half of some memory to b and a 1, and returns both halves.
@@ -58,10 +61,13 @@ func (u *Uneven) basis(memory, x []float64) (b, rest []float64) {
 }
 
 // LogNoiseSlopes returns the derivatives of the log of NoiseAt in each column, or nil if
-// the noise is even.
+// the noise is even there.
 func (l *Likelihood) LogNoiseSlopes(x []float64) []float64 {
 	u, uneven := l.Law.(*Uneven)
 	if !uneven || u.Kernel == nil {
+		return nil
+	}
+	if scale := u.Scale(x); scale == math.Exp(u.Least) || scale == math.Exp(u.Most) {
 		return nil
 	}
 	b, weights := u.basis(make([]float64, 2*len(u.Weights)), x)

@@ -129,7 +129,7 @@ func (s *search) subtleLaws(ctx context.Context) {
 		return
 	}
 	uneven, start, err := screen.Uneven(ctx)
-	if tails := screen.StudentT(); !hasTails && tails > max(uneven, 2*clearly) {
+	if tails := screen.StudentT(); !hasTails && tails > max(uneven/2, clearly) { // a few outliers can pass for a noisy region
 		s.tryLaw(ctx, plain, studentT)
 	}
 	if err != nil || uneven < 0 && plain.form.parts() == 0 {
@@ -154,7 +154,7 @@ func (s *search) tryLaw(ctx context.Context, from *Candidate, l likelihood.Likel
 	f := from.form
 	f.likelihood = l
 	c := s.try(ctx, f, from)
-	if c != nil && l.Linear() && c.LeaveOneOut.RMSE > lawRMSE*from.LeaveOneOut.RMSE {
+	if c != nil && l.Linear() {
 		c.worse = c.worse || c.isWorseThan(from)
 	}
 }

@@ -85,7 +85,8 @@ func (s *search) compare(c, first *Candidate) {
 }
 
 func (c *Candidate) isWorseThan(other *Candidate) bool {
-	isClear := exceeds(c.squaredMisses, other.squaredMisses) || exceeds(c.surprises, other.surprises)
+	tolerated := c.Likelihood.Name() != other.Likelihood.Name() && c.LeaveOneOut.RMSE < lawRMSE*other.LeaveOneOut.RMSE
+	isClear := !tolerated && exceeds(c.squaredMisses, other.squaredMisses) || exceeds(c.surprises, other.surprises)
 	return isClear || c.LeaveOneOut.RMSE > worseRMSE*other.LeaveOneOut.RMSE
 }
 
@@ -120,7 +121,7 @@ func (s *search) cost(c *Candidate) float64 {
 	return cost
 }
 
-// parts counts the additions, the warps and any law.
+// parts counts the additions, the warps, and any law that the values of y do not call for.
 func (f form) parts() int {
 	parts := f.additions
 	if f.warpedColumns {
@@ -129,7 +130,7 @@ func (f form) parts() int {
 	if !f.likelihood.Warp.Identity() {
 		parts++
 	}
-	if f.likelihood.Law != nil {
+	if f.likelihood.Law != nil && f.likelihood.Linear() {
 		parts++
 	}
 	return parts

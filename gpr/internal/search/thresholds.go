@@ -43,7 +43,7 @@ const (
 	evidentGain = 0.2
 	// Tails of lightTails degrees of freedom, or more, may be no better than normal ones.
 	lightTails = 4
-	// Another law may raise the leader's RMSE by lawRMSE, or by more if that could be chance.
+	// Another law may raise the RMSE by lawRMSE, or by more if that could be chance.
 	lawRMSE = 1.01
 
 	// Past denseSeries rows the seasons are sinusoids, since a drifting periodic kernel
