@@ -3,6 +3,7 @@ package gpr_test
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -142,6 +143,15 @@ func TestVersion1FileStillLoads(t *testing.T) {
 		point := slices.Repeat([]float64{0.3}, columns)
 		samePrediction(t, name, at(m, point...), want, 1e-7*(1+math.Abs(want.Mean)))
 		near(t, name+": median", must(means.Median(nil, mat.FromSlice(1, columns, point)))[0], median, 1e-7*(1+math.Abs(median)))
+	}
+}
+
+func TestVersion2FilesStillLoad(t *testing.T) {
+	for _, name := range []string{"heteroscedastic", "Student-t", "counts", "censored"} {
+		m := must(shipLoad(must(os.ReadFile("testdata/v2-" + name + ".krige"))))
+		var want gpr.Prediction // at 0.3, by the writer
+		must(0, json.Unmarshal(m.Metadata(), &want))
+		samePrediction(t, name, at(m, 0.3), want, 1e-7)
 	}
 }
 

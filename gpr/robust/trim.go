@@ -103,13 +103,22 @@ func (d *trimmer) plausible(s *subset, inflation, freedom float64) int {
 // best returns the count rows that s predicts best, ascending.
 func (s *subset) best(count int) []int { return slices.Sorted(slices.Values(s.ranked[:count])) }
 
-// rounding returns the square of half the least gap between two values of y. Where y is rounded,
-// the rows at its commonest values can agree exactly, and all the others would seem wrong.
+// rounding returns the square of half the least gap between values of y that repeat, if most rows
+// have one. Rows at the commonest values can then agree exactly, and all the others would seem wrong.
 func rounding(y []float64) float64 {
-	levels, gap := slices.Compact(slices.Sorted(slices.Values(y))), math.Inf(1)
-	if len(levels) < 3 { // the one gap may be that to the outliers
+	sorted := slices.Sorted(slices.Values(y))
+	var levels []float64
+	for i := range sorted[1:] {
+		if sorted[i] == sorted[i+1] {
+			levels = append(levels, sorted[i])
+		}
+	}
+	repeats := len(levels)
+	levels = slices.Compact(levels)
+	if 2*repeats < len(y) || len(levels) < 3 { // of two, one may be that of the outliers
 		return 0
 	}
+	gap := math.Inf(1)
 	for i := range levels[1:] {
 		gap = min(gap, levels[i+1]-levels[i])
 	}

@@ -195,6 +195,31 @@ func TestALongSeriesGetsItsDailyCycle(t *testing.T) {
 	}
 }
 
+func TestCountsAreNamedAndGetWholeBounds(t *testing.T) {
+	s, rng, text := newShell(t), rand.New(rand.NewPCG(7, 8)), "load,size,errors\n"
+	for range 120 {
+		load, count := rng.Float64(), 0
+		for wait := rng.ExpFloat64(); wait < math.Exp(4*load-2); wait += rng.ExpFloat64() {
+			count++
+		}
+		text += fmt.Sprintf("%.3f,%.3f,%d\n", load, rng.Float64(), count)
+	}
+	for flag, want := range map[string]string{"-likelihood student-t": "heavy tails", "-likelihood censored:0:": "piles up", "-likelihood heteroscedastic": "varies with x"} {
+		out, _ := s.run(0, "fit - -search=false "+flag, text)
+		s.contains(out, want)
+	}
+	_, message := s.run(1, "fit - -likelihood counts -target load", text)
+	s.contains(message, "row 1 ", "whole numbers", "-likelihood")
+	out, _ := s.run(0, "fit - -o m.krige", text+",0.5,1\n")
+	s.contains(out, "likelihood      counts: ")
+	out, _ = s.run(0, "predict m.krige -", "load,size\n0.1,0.5\n,0.5\n")
+	for _, row := range records(out)[1:] {
+		if high := number(row[5]); row[4] != "0" || high != math.Floor(high) {
+			t.Errorf("got %v", row)
+		}
+	}
+}
+
 func TestEachPictureKeepsTextAsText(t *testing.T) {
 	s := newShell(t)
 	for inputs, want := range map[string]string{"region": "95% interval", "region,load": "standard deviation", "load,region,size": "observed latency"} {
@@ -238,6 +263,7 @@ func TestMistakesExitWithTheirCauseAndChangeNoFile(t *testing.T) {
 		{2, "fit d.csv -colour", "-colour"},
 		{2, "fit d.csv -kernel rbf(", "position"},
 		{2, "fit d.csv -solver sparse:0", "sparse:512"},
+		{2, "fit d.csv -likelihood censored:1:0", "FLOOR:CEILING"},
 		{2, "fit d.csv -dates serial", "name its column"},
 		{2, "fit d.csv -dates load=%Q", "%Y"},
 		{2, "fit d.csv -rows 9-3", "8-120"},
