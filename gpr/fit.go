@@ -15,7 +15,7 @@ import (
 // are widened to allow for the uncertainty of what was learned: see [Report].
 // If ctx is cancelled, Fit returns its error.
 func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
-	request, err := newRequest("gpr.Fit", x, y, opts)
+	request, err := newRequest("gpr.Fit", x, y, opts, option.Fitting)
 	if err != nil {
 		return nil, err
 	}
@@ -27,8 +27,8 @@ func Fit(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model
 	return Model{history: newHistory(request, best)}.with(solved, err)
 }
 
-func newRequest(call string, x *mat.Dense, y []float64, opts []Option) (*fit.Request, error) {
-	set, err := option.Collect(opts, option.Fitting)
+func newRequest(call string, x *mat.Dense, y []float64, opts []Option, allowed []string) (*fit.Request, error) {
+	set, err := option.Collect(opts, allowed)
 	if err != nil {
 		return nil, check.From(call, err)
 	}

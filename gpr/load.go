@@ -111,8 +111,24 @@ func read(r io.Reader, opts []Option) (*saved, error) {
 	if err := s.readLikelihood(); err != nil {
 		return nil, err
 	}
-	s.mean, err = s.findMean(set.Mean)
-	return s, err
+	if s.mean, err = s.findMean(set.Mean); err != nil {
+		return nil, err
+	}
+	return s, s.readEffects()
+}
+
+func (s *saved) readEffects() error {
+	section := s.File[format.EffectsSection]
+	if len(section) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(section, &s.mean.Effects)
+	isOutside := func(e data.Effect) bool { return e.Column < 0 || e.Column >= s.Columns }
+	const mostSteps = 64 // far more than Search adds
+	if err != nil || s.mean.Basis != data.Constant || len(s.mean.Effects) > s.Columns+mostSteps || slices.ContainsFunc(s.mean.Effects, isOutside) {
+		return format.Damaged("the effects in its mean are malformed")
+	}
+	return nil
 }
 
 // findMean returns the mean that the settings describe, given any that the caller supplied.

@@ -34,8 +34,11 @@ type Report struct {
 
 	// Mean holds the estimated coefficients of the mean: the constant, then for
 	// LinearMean a slope for each column; or one for each function of a BasisMean.
+	// For a series, Search may add a slope for each other column, and then the size of each
+	// shift of the level. LevelShifts has their times.
 	// The constant is in the units of y: it is the median far from the data.
-	Mean []float64
+	Mean        []float64
+	LevelShifts []float64
 
 	// If WarpWidth is not 0, the process models asinh((y - WarpCenter)/WarpWidth).
 	// Then the kernel's variances, the noise and the jitter are of that number.
@@ -97,6 +100,11 @@ func (m *Model) quickReport() Report {
 	if law, doubts := m.solved.Likelihood.Law.(likelihood.StudentT); doubts {
 		r.Doubted = law.Doubted(m.solved.Sites)
 	}
+	for _, e := range m.solved.Mean.Effects {
+		if e.Step {
+			r.LevelShifts = append(r.LevelShifts, e.At)
+		}
+	}
 	if r.Mean != nil {
 		r.Mean[0] = m.solved.Function.Likelihood().Median(r.Mean[0])
 	}
@@ -128,6 +136,7 @@ func (m *Model) String() string {
 	add(r.WarpWidth != 0, "warp of y", fmt.Sprintf("asinh((y %+.4g)/%.4g)", -r.WarpCenter, r.WarpWidth))
 	add(true, "kernel", brief(m.Kernel()))
 	add(r.Mean != nil, "mean", fmt.Sprintf("%.6g", r.Mean))
+	add(r.LevelShifts != nil, "level shifts", fmt.Sprintf("at %.10g", r.LevelShifts))
 	l := m.solved.Likelihood
 	add(l.Law != nil, "likelihood", m.describeLaw(len(r.Doubted)))
 	add(l.Range.HasFloor, "floor", fmt.Sprint(l.Range.Floor))

@@ -62,6 +62,11 @@ func (m *Model) file(t model.Task, h model.Hyper, state []float64) (format.File,
 	if f["report"], err = json.Marshal(cmp.Or(m.history, new(history))); err != nil {
 		return nil, err
 	}
+	if t.Mean.Effects != nil {
+		if f[format.EffectsSection], err = json.Marshal(t.Mean.Effects); err != nil {
+			return nil, err
+		}
+	}
 	f.SetNumbers("x", t.Rows.Inputs()...)
 	f.SetNumbers("y", t.Rows.Y...)
 	f.SetNumbers("point noise", t.Rows.Noise...)

@@ -80,7 +80,7 @@ func (s *saved) readLikelihood() error {
 	switch law := l.Law.(type) {
 	case likelihood.Tunable:
 		l.Law = law.With(s.law.Value)
-		valid = valid && law.Param().Min <= s.law.Value && s.law.Value <= law.Param().Max && l.Warp.Identity()
+		valid = valid && law.Param().Min <= s.law.Value && s.law.Value <= law.Param().Max && (l.Warps() || l.Warp.Identity())
 	case *likelihood.Uneven:
 		if valid && s.law.NoiseKernel != "" {
 			return s.readNoiseFunction()

@@ -2,7 +2,11 @@ package gpr
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
+	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/gpr/internal/search"
 	"github.com/krige-go/krige/mat"
 )
@@ -21,6 +25,23 @@ type Candidate struct {
 	Merit float64
 }
 
+// WithSeasons gives Search the known periods of a series, in the unit of x, such as 12 for months
+// that are numbered. It looks for others too. Among several columns, the time is the first whose
+// values rise from row to row. In one series, a period of under two steps, or over the whole span,
+// is ignored.
+func WithSeasons(periods ...float64) Option {
+	periods = slices.Clone(periods)
+	return option.New("WithSeasons", func(s *option.Set) error {
+		for i, period := range periods {
+			if !(period > 0 && check.Finite(period)) {
+				return fmt.Errorf("period %d is %v, and must be a positive number", i, period)
+			}
+		}
+		s.Seasons = slices.Compact(slices.Sorted(slices.Values(periods)))
+		return nil
+	})
+}
+
 // Search is Fit, and then tries other kernels, a monotone warp of each column and
 // a warp of y, and each [Likelihood] that the data allow. For a series, it also builds trend, seasonal and short-term terms.
 // It keeps Fit's model unless another is clearly better: see [Report].
@@ -33,7 +54,7 @@ type Candidate struct {
 // can take one more solve. It returns the context's error if it has no model, or if
 // ctx was cancelled and that solve would keep the caller waiting for a second.
 func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Model, error) {
-	request, err := newRequest("gpr.Search", x, y, opts)
+	request, err := newRequest("gpr.Search", x, y, opts, option.Searching)
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,11 @@ import (
 // Append returns the model with more observations, and leaves m as it is. Nothing
 // is learned again, but a mean's coefficients follow the data, so the result
 // equals a fresh model with the same parameters. With the dense solver it takes
-// O(n²) a point; any other conditions on all the rows again. So does a Student-t, counts
-// or censored model, several times, since a new row changes how the others count.
+// O(n²) a point. The state-space solver takes later rows in a time that does not grow with n.
+// Any other conditions on all the rows again.
+//
+// Under Student's t, counts or censoring, a new row changes how the others count, which takes
+// several solves. Past 2048 rows of a series, the others stay as they were.
 func (m *Model) Append(x *mat.Dense, y []float64) (*Model, error) {
 	return m.AppendWithNoise(x, y, make([]float64, len(y)))
 }
@@ -30,8 +33,16 @@ func (m *Model) AppendWithNoise(x *mat.Dense, y, variances []float64) (*Model, e
 // A Window is an exact model of the newest points of a stream, with fixed
 // parameters. It changes in place, so it is for one goroutine. It does not drift.
 type Window struct {
-	window *model.Window
+	window window
 	origin Model // only its history and metadata
+}
+
+// A window is a model.Window or a model.LongWindow.
+type window interface {
+	Len() int
+	Push(x []float64, y, variance float64) error
+	Function() *model.Function
+	Model(ctx context.Context) (*model.Model, error)
 }
 
 // origin returns what m passes on to the models that stem from it.
@@ -40,15 +51,25 @@ func (m *Model) origin() Model { return Model{history: m.history, metadata: m.me
 // NewWindow returns a window that holds up to capacity points, and starts with
 // the last rows of m. It has m's parameters, mean, warp, jitter and metadata. It
 // takes 4·capacity² bytes at once, whatever m's solver.
+//
+// Past a capacity of 4096, a series that [StateSpace] takes needs no such factor. A push
+// in the order of time then takes no longer in a larger window, on average. It allocates, and
+// up to an eighth more points still count in PredictAt.
 func NewWindow(m *Model, capacity int) (*Window, error) {
 	if m.empty() {
 		return nil, failed(errors.New("NewWindow needs a model"))
 	}
-	window, err := model.NewWindow(m.solved, capacity)
+	w := &Window{origin: m.origin()}
+	var err error
+	if m.solved.SuitsLongWindow(capacity) {
+		w.window, err = model.NewLongWindow(context.Background(), m.solved, capacity)
+	} else {
+		w.window, err = model.NewWindow(m.solved, capacity)
+	}
 	if err != nil {
 		return nil, failed(err)
 	}
-	return &Window{window, m.origin()}, nil
+	return w, nil
 }
 
 // Len returns how many points the window holds.

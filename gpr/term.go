@@ -23,9 +23,12 @@ type Term struct{ function *model.Function }
 // the season. Each index is MeanTerm, or a position in [kernel.Terms] of the
 // model's kernel. The means of all the terms add up to the model's. Their
 // variances do not, since the data says more about a sum than about its parts.
+//
+// Under a warp of y, counts or censoring, terms do not add up. MeanTerm must then be
+// among them, and the result is what y would be with only those.
 func (m *Model) Term(indices ...int) (*Term, error) {
-	if !m.solved.Likelihood.Identity() {
-		return nil, failed(check.Unsupported("Term does not combine with %s, under which terms do not add up: Fit this model's Kernel to have plain ones", m.solved.Likelihood.Transform()))
+	if !m.solved.Likelihood.Identity() && !slices.Contains(indices, MeanTerm) {
+		return nil, failed(check.Unsupported("a Term without MeanTerm does not combine with %s, under which terms do not add up", m.solved.Likelihood.Transform()))
 	}
 	chosen, err := chooseTerms(kernel.Terms(m.Kernel()), indices)
 	if err != nil {
@@ -53,6 +56,19 @@ func chooseTerms(all []kernel.Kernel, indices []int) (chosen []kernel.Kernel, er
 
 // Predict returns the term's posterior at each row of x.
 func (t *Term) Predict(x *mat.Dense) ([]Prediction, error) { return predict(t.function, x) }
+
+// Median returns the term's posterior median at each row of x. That takes no variance, and is
+// the mean wherever terms add up.
+func (t *Term) Median(x *mat.Dense) ([]float64, error) {
+	if err := check.Matrix("x", x, t.function.Columns()); err != nil {
+		return nil, failed(err)
+	}
+	medians := t.function.Medians(x)
+	if i := check.FirstNotFinite(medians); i >= 0 {
+		return nil, failed(fmt.Errorf("the prediction at x[%d] is %w", i, check.ErrNotFinite))
+	}
+	return medians, nil
+}
 
 // GradientAt returns the term's posterior at one point, with its gradient.
 func (t *Term) GradientAt(x []float64) (Prediction, Gradient, error) {

@@ -1,16 +1,17 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"flag"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/plot"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
-	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -26,9 +27,6 @@ Examples:
 
 //go:embed co2.csv
 var maunaLoa string
-
-// demoKernel is in years: a trend, a season that drifts, irregularities, and weather.
-const demoKernel = "2500*rbf(50) + 4*rbf(100)*periodic(1, period=fixed(1)) + 0.25*rq(1, alpha=1) + 0.01*rbf(0.1)"
 
 func demoCommand(flags *flag.FlagSet) func([]string) error {
 	picture := plotFlag(flags)
@@ -50,23 +48,16 @@ func demo(picture string) error {
 	if err != nil {
 		return err
 	}
-	years, ppm := decode(data.Inputs, data.X)[0], data.Y
-	for i, days := range years {
-		t := table.Time(days)
-		years[i] = float64(t.Year()) + float64(t.Month()-1)/12
-	}
-	n, _ := slices.BinarySearch(years, 1992)
-	k, err := kernel.Parse(demoKernel)
+	days, ppm := decode(data.Inputs, data.X)[0], data.Y
+	n, _ := slices.BinarySearch(days, table.Days(time.Date(1992, time.January, 1, 0, 0, 0, 0, time.UTC)))
+	data.Target = "CO₂ (ppm)"
+	status.set("learning")
+	learned, err := lesson{}.learner(context.Background(), data, nil)(mat.Column(days[:n]), ppm[:n])
 	if err != nil {
 		return err
 	}
-	schema := table.Plain(1)
-	schema.Inputs[0].Name, schema.Target = "year", "CO₂ (ppm)"
-	m, err := lesson{kernel: k}.learn(&table.Data{Schema: schema, X: mat.Column(years[:n]), Y: ppm[:n]})
-	if err != nil {
-		return err
-	}
-	forecast, err := m.Predict(mat.Column(years[n:]))
+	m := &model{Model: learned, metadata: metadata{Schema: data.Schema}}
+	forecast, err := m.Predict(mat.Column(days[n:]))
 	if err != nil {
 		return err
 	}
@@ -85,10 +76,10 @@ Forecast of the %d months to 2001: RMSE %.2f ppm, %.0f%% inside the 95%% band
 	if err != nil || picture == "" {
 		return err
 	}
-	figure, panel, err := m.drawCurve("CO₂ at Mauna Loa: learned before 1992, forecast to 2001", 0.95, years, ppm)
+	figure, panel, err := m.drawCurve("CO₂ at Mauna Loa: learned before 1992, forecast to 2001", 0.95, days, ppm)
 	if err != nil {
 		return err
 	}
-	panel.Draw(plot.LaterDots, "measured later", years[n:], ppm[n:])
+	panel.Draw(plot.LaterDots, "measured later", days[n:], ppm[n:])
 	return savePicture(picture, figure)
 }

@@ -23,7 +23,8 @@ const fitHelp = `Usage: krige fit DATA [flags]
 
 Fit learns to predict one column of a table from the others, which may hold
 numbers, dates or categories. It prints what it learned, and how well it predicts
-rows that are left out. Name a column by its header, or by its number from 1.
+rows that are left out or, for a series, forecasts the last. Name a column by its
+header, or by its number from 1.
 
 Examples:
   krige fit data.csv -target latency -o model.krige
@@ -69,10 +70,10 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		return err
 	})
 	out := flags.String("o", "", "save the model in this `file`")
-	picture, hints, memory := plotFlag(flags), hintFlags(flags), memoryFlag(flags)
+	picture, parts, hints, memory := plotFlag(flags), partsFlag(flags), hintFlags(flags), memoryFlag(flags)
 
 	return func(files []string) error {
-		if err := checkOutputs(files, *out, *picture); err != nil {
+		if err := checkOutputs(files, *out, *picture, *parts); err != nil {
 			return err
 		}
 		flags.Visit(func(f *flag.Flag) {
@@ -100,10 +101,10 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 			}
 		}
 		report := os.Stdout
-		if isStandard(*out, os.Stdout) || isStandard(*picture, os.Stdout) {
+		if isStandard(*out, os.Stdout) || isStandard(*picture, os.Stdout) || isStandard(*parts, os.Stdout) {
 			report = os.Stderr
 		}
-		return m.present(report, *picture)
+		return m.present(report, *picture, *parts)
 	}
 }
 
@@ -131,7 +132,12 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		return nil, l.advise(err)
 	}
 	about := metadata{Schema: data.Schema, Gaps: gaps}
-	if about.Trial, err = crossValidate(learned, learn); err != nil {
+	if time := timeInput(data.Inputs, data.X); time >= 0 {
+		about.Trial, err = backtest(learned, columnOf(data.Inputs, time), learn)
+	} else {
+		about.Trial, err = crossValidate(learned, learn)
+	}
+	if err != nil {
 		note("the score may flatter the model, which could not be learned again without some rows: " + inFlags(l.advise(err)).Error())
 		about.Trial = nil
 	}
@@ -142,8 +148,8 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	return m.relearn(ctx, opts)
 }
 
-// learner searches, unless a flag says not to or gives the kernel. Among other inputs,
-// dates start with their seasons.
+// learner searches, unless a flag says not to or gives the kernel. Dates
+// come with the calendar's seasons.
 func (l lesson) learner(ctx context.Context, data *table.Data, opts []gpr.Option) learner {
 	search := l.kernel == nil
 	if l.search != nil {
@@ -153,8 +159,8 @@ func (l lesson) learner(ctx context.Context, data *table.Data, opts []gpr.Option
 	if search {
 		call = gpr.Search
 	}
-	if search && l.kernel == nil && len(data.Inputs) > 1 {
-		l.kernel = calendarKernel(data)
+	if search && l.kernel == nil {
+		opts = slices.Concat(opts, calendar(data))
 	}
 	if l.kernel != nil {
 		opts = append(slices.Clip(opts), gpr.WithKernel(l.kernel))

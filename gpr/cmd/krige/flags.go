@@ -38,6 +38,10 @@ func plotFlag(flags *flag.FlagSet) *string {
 	return flags.String("plot", "", "draw a picture in this SVG `file`")
 }
 
+func partsFlag(flags *flag.FlagSet) *string {
+	return flags.String("parts", "", "draw a series' trend and each of its seasons in this SVG `file`")
+}
+
 // memoryFlag returns the options that both learning and loading take.
 func memoryFlag(flags *flag.FlagSet) *[]gpr.Option {
 	opts := new([]gpr.Option)

@@ -65,7 +65,7 @@ func (g gapList) rows() int {
 
 // blank makes input k missing in an encoded row.
 func (m *model) blank(row []float64, k int) {
-	first := table.Schema{Inputs: m.Inputs[:k]}.Width()
+	first := columnOf(m.Inputs, k)
 	m.Inputs[k].Encode(row[first:], math.NaN())
 }
 

@@ -64,8 +64,8 @@ func decode(inputs []table.Column, x *mat.Dense) [][]float64 {
 	return values
 }
 
-// predictGrid predicts at n points, of which value gives each input.
-func (m *model) predictGrid(n int, value func(point, input int) float64) ([]gpr.Prediction, error) {
+// grid encodes n points, of which value gives each input.
+func (m *model) grid(n int, value func(point, input int) float64) *mat.Dense {
 	x := mat.New(n, m.Width())
 	for i := range n {
 		row := x.Row(i)
@@ -73,11 +73,24 @@ func (m *model) predictGrid(n int, value func(point, input int) float64) ([]gpr.
 			row = c.Encode(row, value(i, k))
 		}
 	}
-	return m.Predict(x)
+	return x
+}
+
+// along returns the values for a grid on which one input varies, and the others are held.
+func along(grid []float64, varying int, held []float64) func(point, input int) float64 {
+	return func(point, input int) float64 {
+		if input == varying {
+			return grid[point]
+		}
+		return held[input]
+	}
 }
 
 // shares returns each input's part of the report's relevance, or zeros if it has none.
 func (m *model) shares() []float64 {
+	if len(m.Inputs) == 1 {
+		return []float64{1}
+	}
 	relevance, shares := m.Report().Relevance, make([]float64, len(m.Inputs))
 	for k, c := range m.Inputs {
 		for range min(c.Width(), len(relevance)) {

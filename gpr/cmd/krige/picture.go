@@ -74,7 +74,7 @@ func (m *model) drawCurve(title string, level float64, moreX, moreY []float64) (
 	values := decode(m.Inputs, x)[0]
 	axis := plot.NewAxis(m.Inputs[0], 0.01, values, moreX)
 	grid := axis.Grid(curvePoints)
-	predictions, err := m.predictGrid(len(grid), func(point, _ int) float64 { return grid[point] })
+	predictions, err := m.Predict(m.grid(len(grid), along(grid, 0, nil)))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,9 +92,9 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 		n = min(max(n, n*n/m.Width()), 360)
 	}
 	xs, ys := across.Grid(n), up.Grid(n)
-	predictions, err := m.predictGrid(len(xs)*len(ys), func(point, input int) float64 {
+	predictions, err := m.Predict(m.grid(len(xs)*len(ys), func(point, input int) float64 {
 		return [...]float64{xs[point%len(xs)], ys[point/len(xs)]}[input]
-	})
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -111,22 +111,14 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 // drawEffects draws predicted against observed, and then each input's effect while
 // the others stay at their typical values. The effects share one scale.
 func (m *model) drawEffects(values [][]float64, t *trial) (*plot.Figure, error) {
-	typical := make([]float64, len(m.Inputs))
-	for k, c := range m.Inputs {
-		typical[k] = typicalValue(c, values[k])
-	}
+	typical := m.typicalValues(values)
 	var axes []plot.Axis
 	var bands []band
 	var extent [][]float64
 	for _, k := range m.mostRelevant(maxEffects) {
 		axis := plot.NewAxis(m.Inputs[k], 0, values[k])
 		grid := axis.Grid(effectPoints)
-		predictions, err := m.predictGrid(len(grid), func(point, input int) float64 {
-			if input == k {
-				return grid[point]
-			}
-			return typical[input]
-		})
+		predictions, err := m.Predict(m.grid(len(grid), along(grid, k, typical)))
 		if err != nil {
 			return nil, err
 		}
@@ -152,6 +144,13 @@ func (m *model) drawEffects(values [][]float64, t *trial) (*plot.Figure, error) 
 		b.draw(f.Panel(axes[i], m.targetAxis("", extent...)), "95% interval of the mean")
 	}
 	return f, nil
+}
+
+func (m *model) typicalValues(values [][]float64) (typical []float64) {
+	for k, c := range m.Inputs {
+		typical = append(typical, typicalValue(c, values[k]))
+	}
+	return typical
 }
 
 // typicalValue returns the median, or the commonest category.

@@ -28,7 +28,7 @@ func (m *model) scales() (scales []scale) {
 	}
 	adapted, roles := kernel.Adapt(m.Kernel(), mat.New(1, m.Width()))
 	for i, p := range kernel.Params(adapted) {
-		if p.Value == 0 || roles[i].Kind != anatomy.Length && roles[i].Kind != anatomy.Period {
+		if p.Value == 0 || p.Fixed && strings.HasPrefix(p.Name, "cosine") || roles[i].Kind != anatomy.Length && roles[i].Kind != anatomy.Period {
 			continue
 		}
 		var s scale
@@ -60,8 +60,8 @@ func (m *model) describeScales() string {
 		size := fmt.Sprintf("%.4g", slices.Min(s.values))
 		if len(s.values) > 1 {
 			size += fmt.Sprintf(" to %.4g", slices.Max(s.values))
-		} else if len(s.inputs) == 1 && isDate(m.Inputs[s.inputs[0]]) {
-			size = formatDays(s.values[0])
+		} else if len(s.inputs) == 1 {
+			size = formatSpan(m.Inputs[s.inputs[0]], s.values[0])
 		}
 		fmt.Fprintf(w, "  %s\t%s\t%s\n", s.name, table.List(names, maxNames), size)
 	}

@@ -24,34 +24,46 @@ Examples:
 `
 
 func showCommand(flags *flag.FlagSet) func(files []string) error {
-	picture, memory := plotFlag(flags), memoryFlag(flags)
+	picture, parts, memory := plotFlag(flags), partsFlag(flags), memoryFlag(flags)
 	return func(files []string) error {
-		if err := checkOutputs(files, "-", *picture); err != nil {
+		if err := checkOutputs(files, "-", *picture, *parts); err != nil {
 			return err
 		}
 		m, err := loadModel(files[0], *memory)
 		if err != nil {
 			return err
 		}
-		return m.present(os.Stdout, *picture)
+		return m.present(os.Stdout, *picture, *parts)
 	}
 }
 
-// present describes the model, and draws it if picture names a file.
-func (m *model) present(w io.Writer, picture string) error {
+// present describes the model, and draws it, or its parts, if those name a file.
+func (m *model) present(w io.Writer, picture, parts string) error {
 	status.set("leaving rows out")
 	var verdict string
 	t, err := m.leaveOut()
 	if rows, _ := m.Dims(); err == nil {
-		verdict = t.describe(rows)
+		verdict = t.describe(rows, m.Inputs[max(slices.IndexFunc(m.Inputs, isDate), 0)])
 	} else {
 		verdict = "No rows could be left out: " + inFlags(err).Error()
 		t = new(trial)
 	}
 	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s%s\n", m.Target, m.describeInputs(), m.Model, m.describeScales(), verdict)
 	status.set("")
-	if _, err := io.WriteString(w, text); err != nil || picture == "" {
+	if _, err := io.WriteString(w, text); err != nil {
 		return err
+	}
+	if parts != "" {
+		figure, err := m.drawParts()
+		if err == nil {
+			err = savePicture(parts, figure)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if picture == "" {
+		return nil
 	}
 	if len(t.Observed) == 0 && len(m.Inputs) > 2 {
 		return errors.New("the picture needs rows that were left out")

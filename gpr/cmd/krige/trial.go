@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/mat"
@@ -18,6 +19,11 @@ type trial struct {
 	Scores    gpr.Scores `json:"scores"`
 	Observed  []float64  `json:"observed"`
 	Predicted []float64  `json:"predicted"`
+
+	// A backtest forecasts the last rows of a series. So does repeating the last Season, or if that is 0 the last value.
+	Backtest   bool    `json:"backtest,omitempty"`
+	Season     float64 `json:"season,omitempty"`
+	RepeatRMSE float64 `json:"repeatRMSE,omitempty"`
 }
 
 func newTrial(predictions []gpr.Prediction, observed []float64) (*trial, error) {
@@ -29,15 +35,22 @@ func newTrial(predictions []gpr.Prediction, observed []float64) (*trial, error) 
 	return t, err
 }
 
-// describe says how it went, for a model of so many rows.
-func (t *trial) describe(rows int) string {
-	how := "Leaving out each row in turn"
-	if t.Relearned {
+// describe says how it went, for a model of so many rows, with this column for any time.
+func (t *trial) describe(rows int, time table.Column) string {
+	how, rival := "Leaving out each row in turn", ""
+	if t.Backtest {
+		how = fmt.Sprintf("Forecasting the last %d rows, after learning again without them", len(t.Observed))
+		repeated := "value"
+		if t.Season > 0 {
+			repeated = "season of " + formatSpan(time, t.Season)
+		}
+		rival = fmt.Sprintf("\nRepeating the last %s: RMSE %.4g", repeated, t.RepeatRMSE)
+	} else if t.Relearned {
 		how = fmt.Sprintf("Leaving out %d rows, a tenth at a time, and learning again", len(t.Observed))
 	} else if len(t.Observed) < rows {
 		how = fmt.Sprintf("Leaving out %d rows", len(t.Observed))
 	}
-	return fmt.Sprintf("%s: RMSE %.4g, %.0f%% inside the 95%% interval, mean log density %.3f", how, t.Scores.RMSE, 100*t.Scores.Coverage, t.Scores.LogDensity)
+	return fmt.Sprintf("%s: RMSE %.4g, %.0f%% inside the 95%% interval, mean log density %.3f", how, t.Scores.RMSE, 100*t.Scores.Coverage, t.Scores.LogDensity) + rival
 }
 
 // shuffled returns the numbers of n rows in an order that never changes.

@@ -19,6 +19,26 @@ type Mean struct {
 	Basis  Basis
 	Size   int                    // of a Custom basis
 	Custom func(dst, x []float64) // likewise
+
+	Effects []Effect // further terms of a Constant basis
+}
+
+// An Effect is a term of the basis that follows one column: the column itself, or a step from
+// 0 to 1. One that the rows cannot tell from the others is left out.
+type Effect struct {
+	Column int
+	Step   bool    `json:",omitzero"`
+	At     float64 `json:",omitzero"` // where it steps
+}
+
+func (e Effect) at(x []float64) float64 {
+	switch {
+	case !e.Step:
+		return x[e.Column]
+	case x[e.Column] > e.At:
+		return 1
+	}
+	return 0
 }
 
 // A Basis is a kind of basis. Saved models hold its number.
@@ -32,11 +52,11 @@ const (
 )
 
 // Flat reports whether the mean is the same everywhere.
-func (m *Mean) Flat() bool { return m.Known == nil && m.Basis <= Constant }
+func (m *Mean) Flat() bool { return m.Known == nil && m.Basis <= Constant && m.Effects == nil }
 
 // Terms returns the size of the basis, for points with this many columns.
 func (m *Mean) Terms(columns int) int {
-	return [...]int{NoBasis: 0, Constant: 1, Linear: 1 + columns, Custom: m.Size}[m.Basis]
+	return [...]int{NoBasis: 0, Constant: 1 + len(m.Effects), Linear: 1 + columns, Custom: m.Size}[m.Basis]
 }
 
 // at sets basis to the basis at x, and returns the known part there.
@@ -47,6 +67,9 @@ func (m *Mean) at(basis, x []float64) float64 {
 	} else if len(basis) > 0 {
 		basis[0] = 1
 		copy(basis[1:], x)
+		for j, e := range m.Effects {
+			basis[1+j] = e.at(x)
+		}
 	}
 	if m.Known != nil {
 		return m.Value + m.Known(x)

@@ -78,6 +78,15 @@ func (r Rows) Subset(rows []int) Rows {
 	return Rows{Gather(r.X, rows), Pick(r.Y, rows), Pick(r.Noise, rows)}
 }
 
+// First returns the first rows, which share r's memory.
+func (r Rows) First(count int) Rows {
+	first := Rows{X: Slice(r.X, 0, count), Y: r.Y[:count:count]}
+	if r.Noise != nil {
+		first.Noise = r.Noise[:count:count]
+	}
+	return first
+}
+
 // Gather returns a copy of the listed rows of x.
 func Gather(x *mat.Dense, rows []int) *mat.Dense {
 	_, cols := x.Dims()
@@ -162,4 +171,12 @@ func Sum(values []float64) (sum float64) {
 		sum += v
 	}
 	return sum
+}
+
+// Grow is append. Unless it may work in place, it leaves the memory of s alone.
+func Grow[T int | float64](s []T, inPlace bool, more ...T) []T {
+	if !inPlace {
+		s = slices.Clone(s)
+	}
+	return append(s, more...)
 }

@@ -75,20 +75,25 @@ const (
 	scatter = 7
 )
 
-// Sample lists one row in every share, or returns nil to keep them all. It takes runs
+// Sample lists one row in every share, of those in some order or, for nil, in that of x, or returns nil to keep them all. It takes runs
 // of neighbours, which show short lengths and the noise, spread over the whole range,
 // which shows long ones.
-func (r Rows) Sample(share int) (kept []int) {
+func (r Rows) Sample(share int, order []int) (kept []int) {
 	if share < 2 {
 		return nil
 	}
-	order := r.sorted()
+	if order == nil {
+		order = r.sorted()
+	}
 	stretch := r.Len() / sampleRuns // of rows, in which one run lies
 	length := stretch / share
 	for run := range sampleRuns {
 		// The squares put the runs in step with no period.
 		place := run * run * scatter % sampleRuns
 		first := run*stretch + place*(stretch-length)/sampleRuns
+		if run == sampleRuns-1 { // a forecast starts from the very last
+			first = r.Len() - length
+		}
 		kept = append(kept, order[first:first+length]...)
 	}
 	return kept
@@ -135,4 +140,16 @@ func Extents(x *mat.Dense) []float64 {
 		}
 	}
 	return shares
+}
+
+// UsualStep returns the median gap between ascending times, and whether most gaps are like it.
+func UsualStep(times []float64) (step float64, isEven bool) {
+	const alike = 1.15 // as months are
+	gaps := make([]float64, len(times)-1)
+	for i := range gaps {
+		gaps[i] = times[i+1] - times[i]
+	}
+	slices.Sort(gaps)
+	low, step, high := gaps[len(gaps)/10], gaps[len(gaps)/2], gaps[3*len(gaps)/4]
+	return step, high < alike*low
 }

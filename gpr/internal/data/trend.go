@@ -83,15 +83,23 @@ func (t *Trend) Restate(targets [][]float64, memory []float64, x *mat.Dense, y [
 		if t.Mean.Basis == Linear && j > 0 && slices.Equal(column[1:], column[:n-1]) {
 			continue // a constant column has no slope
 		}
-		if t.Size() == n {
+		optional := t.Mean.Effects != nil
+		if t.Size() == n && !optional {
 			return nil, errDependent(n, j)
 		}
+		if t.Size() == n {
+			break
+		}
 		before := RootMeanSquare(column)
-		step := orthogonalize(take(t.Size()+1), column, targets[1:])
+		step := orthogonalize(memory[:t.Size()+1:t.Size()+1], column, targets[1:])
 		after := RootMeanSquare(column)
+		if !(after > dependent*before) && optional {
+			continue
+		}
 		if !(after > dependent*before) {
 			return nil, errDependent(n, j)
 		}
+		take(t.Size() + 1)
 		simd.Affine(column, column, 1/after, 0)
 		t.kept = append(t.kept, j)
 		t.steps = append(t.steps, append(step, after))

@@ -44,7 +44,7 @@ func DecodeTrend(mean Mean, columns int, numbers []float64) (*Trend, error) {
 // Matches reports whether two trends restate the same terms of the same mean.
 func (t *Trend) Matches(other *Trend) bool {
 	a, b := &t.Mean, &other.Mean
-	return a.Name == b.Name && a.Basis == b.Basis && a.Value == b.Value && slices.Equal(t.kept, other.kept)
+	return a.Name == b.Name && a.Basis == b.Basis && a.Value == b.Value && slices.Equal(a.Effects, b.Effects) && slices.Equal(t.kept, other.kept)
 }
 
 // From returns the matrix that turns the targets of a matching trend into those

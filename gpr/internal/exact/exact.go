@@ -11,10 +11,13 @@ import (
 )
 
 // New returns the solver.
-func New() solve.Solver { return choice{dense.Solver{}, statespace.Solver{}} }
+func New() solve.Solver { return choice{dense.Solver{}, statespace.Solver{}, false} }
 
 // A choice is between two solvers, or between their runs.
-type choice struct{ dense, series solve.Solver }
+type choice struct {
+	dense, series solve.Solver
+	learning      bool // so that no predictions follow
+}
 
 // These are as BenchmarkSeriesCrossover measures them.
 const (
@@ -28,7 +31,7 @@ const (
 func (c choice) choose(p *solve.Problem) solve.Solver {
 	footprint, _ := c.dense.Footprint(p)
 	tooLarge := footprint.Bytes > p.Bytes()
-	if p.Rows() < fewRows && !tooLarge {
+	if p.Rows() < fewRows && !tooLarge && !c.learning {
 		return c.dense
 	}
 	n := float64(p.Rows())
@@ -56,6 +59,6 @@ func (c choice) Extend(p solve.Problem, first solve.Posterior) solve.Posterior {
 	return nil
 }
 
-func (c choice) Train() solve.Run { return choice{solve.Train(c.dense), solve.Train(c.series)} }
+func (c choice) Train() solve.Run { return choice{solve.Train(c.dense), solve.Train(c.series), true} }
 
 func (choice) End() (solve.Solver, bool) { return New(), false }

@@ -19,6 +19,8 @@ const (
 	// A hyperparameter counts as this many linear coefficients, since the optimiser also
 	// chooses among optima. On generated tables, that makes 95% intervals hold 95 to 96%.
 	coefficientsEach = 1.5
+	// Under firm priors, it counts as freeShare of that.
+	freeShare = 0.5
 	// mostShare holds Akaike's factor to 3.4: the priors restrain any more parameters.
 	mostShare = 0.55
 	// leastFreedom is where Student's t has no variance left to speak of.
@@ -66,7 +68,7 @@ func (e Estimate) calibrated(ctx context.Context, on model.Spec, s neighbors.Sol
 		rows  = 4096 // give the factor to about 5%
 		least = 0.5  // since rows with no noise, or with twins, are easier than new points
 	)
-	t, err := on.Task(e.Hyper().Likelihood)
+	t, err := e.task(on, e.Hyper().Likelihood)
 	if err != nil {
 		return e, err
 	}

@@ -24,9 +24,10 @@ type Config struct {
 	Effort     learn.Effort
 
 	// These are as in learn.Config.
-	Given learn.Belief
-	Warm  bool
-	From  []learn.Variable
+	Given        learn.Belief
+	Expectations *learn.Expectations
+	Warm         bool
+	From         []learn.Variable
 	// Earlier is nil, or an estimate whose sites and noise function to start from.
 	Earlier *Estimate
 
@@ -47,6 +48,7 @@ type Config struct {
 type Estimate struct {
 	learn.Result
 	Likelihood likelihood.Likelihood // with the learned law: Hyper has its noise
+	Effects    []data.Effect         // that the mean had beside the one that was asked for
 	Solver     solve.Solver          // of the last stage, with any choices that it made
 	Allowance  float64               // the factor on the variances in Result
 
@@ -58,6 +60,7 @@ type Estimate struct {
 // task returns some rows on the estimate's own sites, if they are of those rows and suit
 // a likelihood, and otherwise on its first ones.
 func (e Estimate) task(s model.Spec, l likelihood.Likelihood) (model.Task, error) {
+	s.Mean.Effects = e.Effects
 	if e.hasSites(s, l) {
 		return s.OnSites(e.sites)
 	}
@@ -129,7 +132,7 @@ func Learn(ctx context.Context, c Config) (Estimate, error) {
 	if c.Thorough {
 		config.Residuals = all.Targets[0]
 	}
-	l := learner{Config: c, all: all, config: config, best: Estimate{Likelihood: c.Likelihood, Solver: c.Spec.Solver, Allowance: 1}}
+	l := learner{Config: c, all: all, config: config, best: Estimate{Likelihood: c.Likelihood, Effects: c.Spec.Mean.Effects, Solver: c.Spec.Solver, Allowance: 1}}
 	if c.Earlier != nil {
 		if c.Earlier.Likelihood.Name() == c.Likelihood.Name() {
 			l.best.noise = c.Earlier.noise
@@ -141,7 +144,11 @@ func Learn(ctx context.Context, c Config) (Estimate, error) {
 	err = l.learn(ctx)
 	e := l.best
 	if c.Widen && e.Kernel != nil && e.Likelihood.Linear() {
-		e.Allowance = allowance(c.Spec.Rows.Len(), e.Parameters())
+		parameters := e.Parameters()
+		if c.Expectations != nil {
+			parameters *= freeShare
+		}
+		e.Allowance = allowance(c.Spec.Rows.Len(), parameters)
 		e.Result = e.Widened(e.Allowance)
 	}
 	return e, err
@@ -160,14 +167,14 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 	}
 	config := learn.Config{
 		Kernel: c.Kernel, X: t.Rows.X, Variance: variance,
-		Given: c.Given, Warm: c.Warm, From: c.From, Effort: c.Effort,
+		Given: c.Given, Expectations: c.Expectations, Warm: c.Warm, From: c.From, Effort: c.Effort,
 		Select:  !c.Effort.MaximumLikelihood && isWide(t.Rows),
 		Extents: data.Extents(t.Rows.X),
 	}
 	if !c.Likelihood.Known {
 		config.Extras = []learn.Variable{learn.Noise(variance)}
 	}
-	if !c.Likelihood.Warp.Identity() || c.Likelihood.Known && !c.Likelihood.Linear() && !c.Likelihood.Range.Censors {
+	if !c.Likelihood.Warp.Identity() || !c.Likelihood.Warps() {
 		config.MaxVariance = mostWarpedVariance / variance
 	}
 	return config, nil

@@ -117,6 +117,9 @@ func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effor
 	if r.Options.Kernel == nil {
 		c.Likelihood = r.following(warm.Likelihood, c.Likelihood)
 	}
+	if r.Options.Kernel == nil && r.Options.Mean == nil {
+		c.Spec.Mean.Effects = warm.Mean.Effects
+	}
 	earlier, err := c.variablesOf(warm)
 	if err != nil {
 		return Estimate{}, err

@@ -20,7 +20,7 @@ type Screen struct {
 
 // NewScreen leaves each of some rows out of a Gaussian estimate.
 func NewScreen(ctx context.Context, e Estimate, on model.Spec) (*Screen, error) {
-	t, err := on.Task(e.Hyper().Likelihood)
+	t, err := e.task(on, e.Hyper().Likelihood)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func NewScreen(ctx context.Context, e Estimate, on model.Spec) (*Screen, error) 
 func (s *Screen) StudentT() float64 {
 	const calls = 2 // of tune, since the noise may have far to fall
 	l, rows := s.estimate.Hyper().Likelihood, s.task.Observed()
-	normal := 0.0
+	normal := s.task.Sites.LogRatio
 	for i, f := range s.cavities {
 		miss, variance := s.task.Sites.Targets[i]-f.Mean, f.Variance+f.Noise
 		normal -= (miss*miss/variance + math.Log(2*math.Pi*variance)) / 2

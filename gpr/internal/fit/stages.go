@@ -109,7 +109,7 @@ func (l *learner) bySolver(ctx context.Context, p *solve.Problem) error {
 		if err := admit(solve.Train(l.Spec.Solver), p); err != nil {
 			return err
 		}
-		if _, err := l.stage(ctx, l.Spec.Subset(l.Spec.Rows.Sample(sampleShare)), l.Spec.Solver, l.Precision); err != nil {
+		if _, err := l.stage(ctx, l.Spec.Subset(l.Spec.Rows.Sample(sampleShare, nil)), l.Spec.Solver, l.Precision); err != nil {
 			return err
 		}
 	}

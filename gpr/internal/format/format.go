@@ -20,8 +20,8 @@ import (
 // it does not know, so it rises only when that would give a wrong model.
 const Version = 2
 
-// LikelihoodSection is all that version 2 added. A file without it is written as version 1.
-const LikelihoodSection = "likelihood"
+// These sections are all that version 2 added. A file without them is written as version 1.
+const LikelihoodSection, EffectsSection = "likelihood", "effects"
 
 const (
 	magic      = "\x89KRIGE\r\n"
@@ -82,7 +82,7 @@ func (f File) Write(w io.Writer, kind string) error {
 	body := out[headerSize:]
 	header := append(out[:0], magic...)
 	version := uint32(1)
-	if len(f[LikelihoodSection]) > 0 {
+	if len(f[LikelihoodSection])+len(f[EffectsSection]) > 0 {
 		version = Version
 	}
 	header = order.AppendUint32(header, version)

@@ -27,6 +27,9 @@ type Config struct {
 	MaxVariance float64 // 0, or the most that a term may have, in that unit
 	Given       Belief  // in the values that Kernel has
 
+	// Expectations is nil, or replaces the priors.
+	Expectations *Expectations
+
 	// A warm fit starts from the variable in From with the same role, if there is one,
 	// and tries no other start unless the result is poor.
 	Warm      bool
@@ -48,6 +51,12 @@ type Config struct {
 	Budget int
 
 	Effort
+}
+
+// Expectations are log-normal priors. Their medians are the values in the kernel, and Noise.
+type Expectations struct {
+	Spreads            []float64 // the sd in logs of each of the kernel's first parameters
+	Noise, NoiseSpread float64
 }
 
 // Effort holds the caller's options.
@@ -93,8 +102,6 @@ const (
 	// Trusted gives the prior a second mode there. So a good start is not pulled away,
 	// and a bad one costs the usual mode nothing. A poor result withdraws the trust.
 	Trusted
-	// Expected moves the prior there.
-	Expected
 )
 
 // ignored is the length of a constant column: the data shows no effect of it.
@@ -149,17 +156,34 @@ func newSpace(c Config) (*space, error) {
 		}
 		if v.given && c.Given == Trusted {
 			v.Prior.second = v.Start - v.Prior.Mode
-		} else if v.given && c.Given == Expected {
-			v.Prior = v.Prior.movedTo(v.Start)
+		}
+		expected := c.Expectations.of(s, i)
+		if expected.Spread > 0 {
+			*v = v.expecting(expected)
 		}
 		if j := slices.IndexFunc(c.From, func(e Variable) bool { return e.role == v.role }); j >= 0 {
 			*v = v.following(c.From[j])
+		}
+		if expected.Spread > 0 {
+			v.Prior = expected
 		}
 		if v.droppable() && slices.ContainsFunc(c.From, func(e Variable) bool { return e.Dropped() && e.role.column == v.role.column }) {
 			v.Start = dropped
 		}
 	}
 	return s, nil
+}
+
+// of returns the prior for variable i, at its given start, or the zero one.
+func (e *Expectations) of(s *space, i int) Prior {
+	switch v := s.variables[i]; {
+	case e == nil:
+	case i >= len(s.free):
+		return Prior{Mode: v.Coordinate(e.Noise), Spread: e.NoiseSpread}
+	case s.free[i] < len(e.Spreads):
+		return Prior{Mode: v.Start, Spread: e.Spreads[s.free[i]]}
+	}
+	return Prior{}
 }
 
 // Each further length on a column starts shorter by termRatio, since like terms would

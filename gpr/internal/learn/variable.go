@@ -42,7 +42,6 @@ type Prior struct {
 	slack    float64 // added to Spread above the mode
 	steepest float64 // 0, or the slope that the log density tends to in its tails
 	second   float64 // 0, or from the mode to a second one: see Trusted
-	expected bool    // see Expected
 }
 
 // defaults holds the start, bounds and prior of each kind of parameter. The priors are
@@ -142,18 +141,14 @@ func (v Variable) following(earlier Variable) Variable {
 		v.given = true
 	}
 	v.Start = v.clamp(earlier.Start)
-	if earlier.Prior.expected {
-		v.Prior = v.Prior.movedTo(earlier.Prior.Mode)
-	} else if !v.Prior.expected {
-		v.Prior.second = cmp.Or(earlier.Prior.second, v.Prior.second)
-	}
+	v.Prior.second = cmp.Or(earlier.Prior.second, v.Prior.second)
 	return v
 }
 
-// movedTo returns a plain normal prior around a value that is expected.
-func (p Prior) movedTo(mode float64) Prior {
-	const leastSpread = 2 // an expectation is a guess, good to a factor of ten or so
-	return Prior{Mode: mode, Spread: max(p.Spread, leastSpread), second: p.second, expected: true}
+// expecting starts v at the mode of a prior, whatever start is tried.
+func (v Variable) expecting(p Prior) Variable {
+	v.Start, v.defaultStart, v.given = p.Mode, p.Mode, true
+	return v
 }
 
 // logDensity returns the log density, which is 0 at a mode, and its slope.

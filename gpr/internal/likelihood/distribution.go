@@ -9,7 +9,7 @@ import (
 // else is curved.
 type Distribution struct {
 	counted counted // if it has a dispersion
-	student student // if it has degrees of freedom
+	student student // if it has degrees of freedom; it goes through the curve
 	curved  curved
 	limits  Range
 }
@@ -19,7 +19,7 @@ const unedited = 1e-12
 
 // Distribution returns one that has p's mean and total variance, even if the caller
 // has changed them. Variance beyond the shape's own is an error added to it. With
-// less, the shape shrinks. A count stays a count.
+// less, the shape shrinks. A count stays a count, and a warped Student's t is stretched.
 func (p Prediction) Distribution() Distribution {
 	s, f := p.Shape, p.Shape.Latent
 	total, shift := p.Variance+p.NoiseVariance, p.Mean-s.Mean
@@ -40,6 +40,12 @@ func (p Prediction) Distribution() Distribution {
 		d.counted = countedWith(p.Mean, total, s.Dispersion)
 	case s.Dispersion > 0:
 		d.counted = counted{f.Mean - logOffset, f.Variance, s.Curve.High - logOffset, s.Dispersion}
+	case s.Freedom > 0 && !s.Curve.Identity():
+		d.student = student{f.Mean, f.Variance, f.Noise, s.Freedom}
+		d.curved.curve = s.Curve
+		if edited {
+			d.curved.curve = s.Curve.moved(s.Mean, p.Mean, math.Sqrt(total/s.Total))
+		}
 	case s.Freedom > 0 && f.Noise > 0:
 		d.student = student{f.Mean + shift, shrink*f.Variance + added, shrink * f.Noise, s.Freedom}
 	case s.Curve.Identity():
@@ -75,7 +81,8 @@ func (d Distribution) unheldCDF(y float64) float64 {
 	case d.Counts():
 		return d.counted.cdf(y)
 	case d.student.freedom > 0:
-		return d.student.cdf(y)
+		z, _ := d.curved.curve.Apply(y)
+		return d.student.cdf(z)
 	}
 	return d.curved.cdf(y)
 }
@@ -96,7 +103,8 @@ func (d Distribution) LogDensity(y float64) float64 {
 	case d.Counts():
 		return d.counted.logProbability(y)
 	case d.student.freedom > 0:
-		return d.student.logDensity(y)
+		z, slope := d.curved.curve.Apply(y)
+		return d.student.logDensity(z) + math.Log(slope)
 	}
 	return d.curved.logDensity(y)
 }
@@ -126,7 +134,7 @@ func (d Distribution) Quantile(q float64) float64 {
 		return d.counted.quantile(q)
 	case d.student.freedom > 0:
 		sd := math.Sqrt(d.student.variance + d.student.noise)
-		return d.limits.Hold(invert(d.student.cdf, d.student.logDensity, q, d.student.mean+sd*normalQuantile(q), sd))
+		return d.limits.Hold(c.curve.Undo(invert(d.student.cdf, d.student.logDensity, q, d.student.mean+sd*normalQuantile(q), sd)))
 	case c.errorSD > 0:
 		return d.limits.Hold(invert(c.cdf, c.logDensity, q, c.quantile(q), c.errorSD))
 	}

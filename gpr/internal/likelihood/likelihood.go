@@ -85,12 +85,8 @@ func (l Likelihood) Transform() string {
 	return "a warp of y"
 }
 
-// Warps reports whether the law combines with a warp of y. Under one, Student's t would have
-// no variance, and counts have their own.
-func (l Likelihood) Warps() bool {
-	_, tunable := l.Law.(Tunable)
-	return !tunable
-}
+// Warps reports whether the law combines with a warp of y. Counts have a log of their own.
+func (l Likelihood) Warps() bool { return l.Linear() || l.Range.Censors }
 
 // Refines reports whether the sites depend on the posterior.
 func (l Likelihood) Refines() bool {

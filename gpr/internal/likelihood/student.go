@@ -74,7 +74,7 @@ func (s StudentT) Refine(l Likelihood, r Row, cavity Latent) (Site, float64) {
 		site = Site{Target: cavity.Mean + math.Sqrt(noise)*miss*((spread+most)/(spread+scale)), Scale: most}
 	}
 	site.Extra = site.Scale * r.Noise
-	return site, bound - math.Log(noise)/2
+	return site, bound + math.Log(r.Slope) - math.Log(noise)/2
 }
 
 // optimum returns the scale that is nearest to a start, by expectation maximisation, and its
@@ -107,9 +107,31 @@ func (StudentT) Doubted(sites Sites) (rows []int) {
 	return rows
 }
 
-func (s StudentT) Observe(_ Likelihood, f Latent) Prediction {
+// Observe takes the moments under a warp from the normals of which the noise is a mixture. Those
+// too wide to be listed lie far beyond the knees, where the curve is straight.
+func (s StudentT) Observe(l Likelihood, f Latent) Prediction {
 	noise := f.Noise * s.Freedom / (s.Freedom - 2)
-	return Prediction{f.Mean, f.Variance, noise, Shape{Latent: f, Freedom: s.Freedom}}
+	p := Prediction{f.Mean, f.Variance, noise, Shape{Latent: f, Curve: l.curve, Freedom: s.Freedom}}
+	if l.curve.Identity() {
+		return p
+	}
+	normal := l.curve.predict(f)
+	if f.Noise == 0 {
+		return normal
+	}
+	var shift, square float64 // about the normal's mean
+	for logShare, variance := range (student{noise: f.Noise, freedom: s.Freedom}).parts(0) {
+		share := math.Exp(logShare)
+		mean, spread := l.curve.moments(f.Mean, f.Variance+variance)
+		shift += share * (mean - normal.Mean)
+		square += share * (spread + (mean-normal.Mean)*(mean-normal.Mean))
+		noise -= share * variance
+	}
+	below, above := l.curve.Width*math.Cosh(l.curve.Low), l.curve.Width*math.Cosh(l.curve.High)
+	square += max(noise, 0) * (below*below + above*above) / 2
+	p.Mean, p.Variance = normal.Mean+shift, normal.Variance
+	p.NoiseVariance = max(square-shift*shift-p.Variance, 0)
+	return p
 }
 
 // A student is the sum of a normal and of Student's t times the root of some noise.

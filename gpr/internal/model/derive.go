@@ -38,7 +38,16 @@ func (m *Model) Append(ctx context.Context, x *mat.Dense, y, variances []float64
 	if len(y) == 0 {
 		return m, nil
 	}
-	grown, err := m.extend(ctx, data.Rows{X: x.Clone(), Y: y, Noise: variances})
+	more := data.Rows{X: x.Clone(), Y: y}
+	if slices.Max(variances) > 0 {
+		more.Noise = variances
+	}
+	if m.canFollow(x) {
+		if followed, err := m.follow(more); followed != nil || err != nil {
+			return followed, err
+		}
+	}
+	grown, err := m.extend(ctx, more)
 	var value *likelihood.ValueError
 	switch {
 	case errors.As(err, &value):

@@ -53,6 +53,19 @@ func (m *Model) leftOut(ctx context.Context, uncertainTrend bool, visit func(i i
 	return nil
 }
 
+// Weights returns Ky⁻¹ times what the trend leaves of the sites, and those standardised.
+func (m *Model) Weights(ctx context.Context) (weights, standardised []float64, err error) {
+	columns, precisions, err := solve.Invert(ctx, m.Posterior)
+	if err != nil {
+		return nil, nil, err
+	}
+	weights = solve.Mix(columns, m.Function.gls.Mix)
+	for i, precision := range precisions {
+		standardised = append(standardised, weights[i]/math.Sqrt(precision))
+	}
+	return weights, standardised, nil
+}
+
 // Residuals returns how far each site is from what the others predict, in standard deviations.
 func (m *Model) Residuals(ctx context.Context) ([]float64, error) {
 	residuals := make([]float64, m.Rows.Len())

@@ -111,6 +111,8 @@ type Model struct {
 	Summary *Summary
 
 	LogLikelihood float64
+
+	tail *tail // nil unless it followed another model
 }
 
 // New solves some rows.
@@ -155,11 +157,11 @@ func (t Task) solveBy(h Hyper, condition func(*solve.Problem) (solve.Posterior, 
 		return nil, err
 	}
 	h.Jitter = p.Jitter
-	return t.model(h, posterior, t.Constant())
+	return t.model(h, posterior, t.Constant(), t.Rows.Y)
 }
 
-// model estimates the trend's coefficients.
-func (t Task) model(h Hyper, posterior solve.Posterior, constant float64) (*Model, error) {
+// model estimates the trend's coefficients. Of y, it needs only the least and the greatest.
+func (t Task) model(h Hyper, posterior solve.Posterior, constant float64, y []float64) (*Model, error) {
 	gram, logDet := posterior.Evidence()
 	gls, err := data.LeastSquares(gram)
 	if err != nil {
@@ -170,7 +172,6 @@ func (t Task) model(h Hyper, posterior solve.Posterior, constant float64) (*Mode
 		process: posterior, trend: t.Trend, gls: gls,
 		anchors: cmp.Or(solve.InducingPoints(posterior), t.Rows.X),
 	}
-	y := t.Rows.Y
 	if len(y) == 0 && !h.Likelihood.Identity() { // a summary's points stand for its rows
 		y = h.Likelihood.Warp.Undo(f.latentMeans(f.anchors))
 	}

@@ -80,3 +80,13 @@ func (f *Function) latentMeans(x *mat.Dense) []float64 {
 	_ = f.latents(new(workspace), f.query(x), func(i int, z likelihood.Latent, _ []float64) { means[i] = z.Mean })
 	return means
 }
+
+// Medians returns that of y at each row of x, which takes no variance. It gives NaN where the
+// solver fails.
+func (f *Function) Medians(x *mat.Dense) []float64 {
+	medians := f.latentMeans(x)
+	for i, mean := range medians {
+		medians[i] = f.likelihood.Median(mean)
+	}
+	return medians
+}

@@ -60,30 +60,20 @@ func (t Task) SettleAndSolve(ctx context.Context, h Hyper) (*Model, error) {
 	return t.Solve(ctx, h)
 }
 
-// siteOf returns the site of a row that f has not seen. That makes f's prediction its cavity.
-func (f *Function) siteOf(x []float64, y, noise float64) (likelihood.Site, error) {
-	l := &f.likelihood
-	row := l.Warp.Row(y, noise)
-	if l.Law == nil {
-		return likelihood.Site{Target: row.Z, Scale: 1, Extra: row.Noise}, nil
+// sitesOf returns those of rows that f has not seen. That makes f's predictions their cavities.
+func (f *Function) sitesOf(rows data.Rows) (likelihood.Sites, error) {
+	observed := likelihood.Observed{Rows: rows, Workers: 1}
+	sites, err := f.likelihood.Start(observed)
+	if err != nil || !f.likelihood.Refines() {
+		return sites, err
 	}
-	w := borrowAt(x)
-	defer workspaces.Put(w)
-	arrival := data.Rows{X: &w.x, Y: []float64{y}}
-	if noise > 0 {
-		arrival.Noise = []float64{noise}
+	q, cavities := f.query(rows.X), make([]likelihood.Latent, rows.Len())
+	q.Variances = make([]float64, rows.Len())
+	if err := f.latents(new(workspace), q, func(i int, z likelihood.Latent, _ []float64) { cavities[i] = z }); err != nil {
+		return sites, err
 	}
-	sites, err := l.Start(likelihood.Observed{Rows: arrival, Workers: 1})
-	if err != nil {
-		return likelihood.Site{}, err
-	}
-	site := sites.At(0)
-	if law, refines := l.Law.(likelihood.Refiner); refines {
-		q := f.query(&w.x)
-		q.Variances = make([]float64, 1)
-		err = f.latents(w, q, func(_ int, cavity likelihood.Latent, _ []float64) { site, _ = law.Refine(*l, row, cavity) })
-	}
-	return site, err
+	sites, _ = f.likelihood.Refine(observed, sites, cavities, 1)
+	return sites, nil
 }
 
 // Cavities returns what the other sites say of the function at each row. The trend counts

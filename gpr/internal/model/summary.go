@@ -106,7 +106,7 @@ func (s *Summary) Model(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := t.model(s.Hyper, posterior, s.constant)
+	m, err := t.model(s.Hyper, posterior, s.constant, nil)
 	if err != nil {
 		return nil, err
 	}

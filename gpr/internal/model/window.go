@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/gpr/internal/data"
@@ -110,7 +111,7 @@ func (w *Window) Push(x []float64, y, variance float64) error {
 	if err := checkArrivals(w.rows.columns, mat.FromSlice(1, len(x), x), []float64{y}, []float64{variance}); err != nil {
 		return err
 	}
-	site, err := w.Function().siteOf(x, y, variance)
+	site, err := w.siteOf(x, y, variance)
 	if err != nil {
 		return err
 	}
@@ -130,6 +131,20 @@ func (w *Window) Push(x []float64, y, variance float64) error {
 	w.rows.keep(first, n+1)
 	w.hyper.Likelihood.Range = w.Function().likelihood.Range
 	return nil
+}
+
+// siteOf returns that of a new row. For even, normal noise it allocates nothing.
+func (w *Window) siteOf(x []float64, y, variance float64) (likelihood.Site, error) {
+	if l := &w.hyper.Likelihood; l.Law == nil {
+		row := l.Warp.Row(y, variance)
+		return likelihood.Site{Target: row.Z, Scale: 1, Extra: row.Noise}, nil
+	}
+	arrival := data.Join(data.Rows{X: mat.FromSlice(1, len(x), slices.Clone(x)), Y: []float64{y}, Noise: []float64{variance}})
+	sites, err := w.Function().sitesOf(arrival)
+	if err != nil {
+		return likelihood.Site{}, err
+	}
+	return sites.At(0), nil
 }
 
 // problem returns the covariance of the rows from first on. It has no targets.

@@ -41,6 +41,9 @@ type Set struct {
 	// WarmAllowance is the factor by which that model was widened.
 	WarmAllowance float64
 
+	Seasons    []float64
+	TimeColumn *int
+
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
 
 	Surrogate, EstimatedNoise bool // see the options
@@ -60,12 +63,21 @@ var EstimatedNoise = New("EstimatedNoise", func(s *Set) error {
 	return nil
 })
 
+// TimeColumn says which column the seasons are in.
+func TimeColumn(column int) Option {
+	return New("TimeColumn", func(s *Set) error {
+		s.TimeColumn = &column
+		return nil
+	})
+}
+
 // The names of the options that apply to each kind of call.
 var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
 	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithLikelihood", "WithNoiseVariance", "WithWarmStart", "Surrogate", "EstimatedNoise"})
+	Searching = slices.Concat(Fitting, []string{"WithSeasons", "TimeColumn"})
 )
 
 // Collect applies the options of a call, which takes only those allowed.

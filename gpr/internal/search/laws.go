@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/fit"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 )
@@ -82,6 +83,9 @@ func (s *search) evidentLaws(ctx context.Context) {
 		return
 	}
 	lead := s.leader()
+	if i := slices.IndexFunc(s.ranking(), func(c *Candidate) bool { return c.form.structure != nil }); i >= 0 && s.forecasts() {
+		lead = s.ranking()[i] // a season may be plain only under the right law
+	}
 	if s.values.counts && s.values.small {
 		s.tryLaw(ctx, lead, counts)
 	}
@@ -89,7 +93,7 @@ func (s *search) evidentLaws(ctx context.Context) {
 		s.tryLaw(ctx, lead, likelihood.Likelihood{Law: likelihood.Censored{}, Range: s.values.piles})
 		s.warpTarget(ctx)
 	}
-	if s.leader().Likelihood.Law != nil {
+	if s.leader().Likelihood.Law != nil || s.leadsForecasts() {
 		return
 	}
 	screen, err := fit.NewScreen(ctx, lead.Estimate, s.judged)
@@ -102,13 +106,17 @@ func (s *search) evidentLaws(ctx context.Context) {
 	}
 	if uneven, _, err := screen.Uneven(ctx); err == nil && uneven < tails { // or that is what looks like tails
 		f := lead.form
-		f.likelihood = studentT
+		f.likelihood = likelihood.Likelihood{Law: likelihood.NewStudentT()}
 		s.try(ctx, f, nil) // afresh, since the outliers may have hidden the function
 	}
 }
 
 // subtleLaws tries the others, on the finished kernel.
 func (s *search) subtleLaws(ctx context.Context) {
+	if s.leadsForecasts() {
+		s.seriesLaws(ctx)
+		return
+	}
 	plain := s.leader()
 	law, hasTails := plain.Likelihood.Law.(likelihood.StudentT)
 	if !s.MayChoose || !plain.Likelihood.Linear() || hasTails && law.Freedom < lightTails {
@@ -116,7 +124,7 @@ func (s *search) subtleLaws(ctx context.Context) {
 	}
 	if hasTails { // which may have come from a poor kernel
 		f := plain.form
-		f.likelihood = likelihood.Likelihood{}
+		f.likelihood = plain.under(nil)
 		if plain = s.try(ctx, f, plain); plain == nil {
 			return
 		}
@@ -130,7 +138,7 @@ func (s *search) subtleLaws(ctx context.Context) {
 	}
 	uneven, start, err := screen.Uneven(ctx)
 	if tails := screen.StudentT(); !hasTails && tails > max(uneven/2, clearly) { // a few outliers can pass for a noisy region
-		s.tryLaw(ctx, plain, studentT)
+		s.tryLaw(ctx, plain, plain.under(likelihood.NewStudentT()))
 	}
 	if err != nil || uneven < 0 && plain.form.parts() == 0 {
 		return
@@ -143,10 +151,64 @@ func (s *search) subtleLaws(ctx context.Context) {
 	}
 }
 
-var (
-	counts   = likelihood.Likelihood{Law: likelihood.NewCounts(), Known: true}
-	studentT = likelihood.Likelihood{Law: likelihood.NewStudentT()}
-)
+var counts = likelihood.Likelihood{Law: likelihood.NewCounts(), Known: true}
+
+// under returns a law with the candidate's warp.
+func (c *Candidate) under(law likelihood.Law) likelihood.Likelihood {
+	return likelihood.Likelihood{Law: law, Warp: c.Likelihood.Warp}
+}
+
+// leadsForecasts reports whether the leader is the structure of a series in time.
+func (s *search) leadsForecasts() bool { return s.forecasts() && s.leader().form.structure != nil }
+
+// seriesLaws tries only what its residuals make evident, since a law rules out a structure's
+// quickest solver.
+func (s *search) seriesLaws(ctx context.Context) {
+	lead := s.leader()
+	if !s.MayChoose || lead.Likelihood.Law != nil {
+		return
+	}
+	least := evidentGain*float64(len(lead.residuals)) + 2*clearly
+	tails, uneven := gainFromTails(lead.residuals), gainFromStretches(lead.residuals)
+	if uneven > max(least, tails) {
+		s.tryLaw(ctx, lead, lead.under(new(likelihood.Uneven)))
+	}
+	if tails < max(least, uneven/2) {
+		return
+	}
+	f := lead.form
+	f.effects = s.covariates() // a spike can pass for two shifts
+	for _, warp := range slices.Compact([]likelihood.Warp{{}, s.logOfY()}) {
+		f.likelihood = likelihood.Likelihood{Law: likelihood.NewStudentT(), Warp: warp}
+		s.try(ctx, f, nil)
+	}
+}
+
+// gainFromTails returns the log probability that some residuals gain under Student's t with
+// 3 degrees of freedom, at the scale of their median.
+func gainFromTails(residuals []float64) float64 {
+	const quartile, peak = 0.765, 0.3676 // of that distribution
+	sizes := make([]float64, len(residuals))
+	for i, r := range residuals {
+		sizes[i] = math.Abs(r)
+	}
+	slices.Sort(sizes)
+	scale := sizes[len(sizes)/2] / quartile
+	gain := float64(len(sizes)) * (math.Log(peak*data.RootMeanSquare(sizes)/scale) + math.Log(2*math.Pi*math.E)/2)
+	for _, size := range sizes {
+		gain -= 2 * math.Log1p(size*size/scale/scale/3)
+	}
+	return gain
+}
+
+// gainFromStretches returns what they gain if each of a few stretches has its own variance.
+func gainFromStretches(residuals []float64) (gain float64) {
+	const stretches = 4
+	for stretch := range slices.Chunk(residuals, (len(residuals)+stretches-1)/stretches) {
+		gain += float64(len(stretch)) * math.Log(data.RootMeanSquare(residuals)/data.RootMeanSquare(stretch))
+	}
+	return gain
+}
 
 // tryLaw tries a candidate under another likelihood. Better intervals do not make up for
 // worse means.

@@ -24,6 +24,10 @@ type Candidate struct {
 	// These are of each row, when it is left out.
 	squaredMisses, surprises []float64
 	worse                    bool // in either, beyond chance
+
+	// These are for a series.
+	targets, weights, residuals []float64 // see model.Model.Weights
+	backtest                    float64
 }
 
 // enter judges a candidate and lists it. It reports false if it cannot be judged.
@@ -33,6 +37,14 @@ func (s *search) enter(ctx context.Context, c *Candidate) bool {
 	}
 	c.form.likelihood = c.Likelihood
 	c.Name = c.form.name
+	if c.form.structure != nil {
+		c.Name = c.form.structure.name()
+	}
+	for _, e := range c.form.effects {
+		if e.Step {
+			c.Name += " + level shift"
+		}
+	}
 	if c.form.warpedColumns {
 		c.Name += " + warped columns"
 	}
@@ -68,6 +80,18 @@ func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
 		c.surprises = append(c.surprises, -s.values.logProbability(left[i].Distribution(), y))
 	}
 	c.LeaveOneOut, err = likelihood.Score(m.Rows.Y, func(i int) likelihood.Prediction { return left[i] })
+	if err != nil || s.time == nil {
+		return err
+	}
+	if c.form.structure != nil {
+		c.targets = m.Targets[0]
+		if c.weights, c.residuals, err = m.Weights(ctx); err != nil {
+			return err
+		}
+	}
+	if s.forecasts() {
+		c.backtest, err = s.backtest(ctx, c)
+	}
 	return err
 }
 
@@ -82,6 +106,18 @@ func (s *search) compare(c, first *Candidate) {
 	inError := rows * math.Log(theirs.RMSE/ours.RMSE)
 	c.Merit = (inPosterior+inDensity+inError)/3 - s.cost(c) + s.cost(first)
 	c.worse = c.isWorseThan(first) || s.byNeighbors() && c.isWorseThan(s.leader())
+	if s.forecasts() {
+		inBacktest := backtestWeight * rows * (first.backtest - c.backtest)
+		c.Merit = (2*inPosterior+inDensity)/3 + inBacktest - s.cost(c) + s.cost(first)
+	}
+	if c.form.structure != nil { // which may fill gaps a little worse, as a few rows at a shift can make it
+		c.worse = c.worse && !s.forecasts() && c.LeaveOneOut.RMSE > worseRMSE*first.LeaveOneOut.RMSE
+	}
+}
+
+// forecasts reports whether candidates are judged by theirs.
+func (s *search) forecasts() bool {
+	return s.time != nil && s.time.forecasts && s.judged.Rows.Len() >= leastForecast
 }
 
 func (c *Candidate) isWorseThan(other *Candidate) bool {
@@ -106,17 +142,55 @@ func exceeds(a, b []float64) bool {
 // inflation is the factor by which few rows swell the parameters' gain from fitting
 // noise, as in the corrected Akaike criterion.
 func (s *search) inflation(c *Candidate) float64 {
+	if c.form.structure != nil { // whose priors prevent that
+		return 1
+	}
 	rows := float64(s.judged.Rows.Len())
 	return rows / max(rows-c.Parameters()-1, 1)
 }
 
 func (s *search) cost(c *Candidate) float64 {
 	cost := c.Parameters() * s.inflation(c)
+	if c.form.structure != nil {
+		cost = s.structureCost(c.form)
+	}
 	if c.Likelihood.Law != nil {
 		cost += clearly + 2*c.NoiseCost()/3 // which both the posterior and the density leave out
 	}
 	if s.byNeighbors() {
 		cost += partCost * float64(s.judged.Rows.Len()*c.form.parts())
+	}
+	return cost
+}
+
+// structureCost is for what a structure has beyond the usual terms, whose priors already pay for
+// them. In a series of time, those are likelier than Fit's model to begin with.
+func (s *search) structureCost(f form) float64 {
+	cost := s.cost(s.candidates[0]) + float64(len(f.structure.waves))
+	if s.forecasts() {
+		cost -= preference
+	}
+	for _, c := range f.structure.seasons {
+		cost += c.cost
+	}
+	for _, e := range f.effects {
+		if e.Step {
+			cost += s.costOfShift()
+		} else {
+			cost++
+		}
+	}
+	if f.structure.smooth {
+		cost += smoothCost
+	}
+	if !f.likelihood.Warp.Identity() {
+		cost += logCost
+	}
+	if f.likelihood.Warp.Center != 0 {
+		cost += originCost
+	}
+	if f.kernel != nil {
+		cost += float64(len(s.columns))
 	}
 	return cost
 }

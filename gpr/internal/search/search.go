@@ -14,6 +14,8 @@ import (
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
+	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/gpr/internal/toeplitz"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -32,19 +34,29 @@ type search struct {
 	guide       kernel.Kernel // by which all candidates find their neighbours, if they do
 	columns     []int         // those that vary
 	values      values
+	time        *timeline    // nil for a table
+	even        solve.Solver // nil, or for structures on evenly spaced rows
+	refused     []season
 	candidates  []*Candidate // Fit's model first
 	evaluations int
 }
 
 // Run searches. If ctx ends, it returns the best model so far, if it has one.
 func Run(ctx context.Context, r *fit.Request) (Result, error) {
+	s := &search{Request: r, effort: r.Options.Effort, judged: r.Distinct, columns: data.Varying(r.All.Rows.X), values: newValues(r)}
+	s.effort.Restarts = 0
+	s.time = findTimeline(r, s.columns)
+	var err error
+	if s.time == nil && len(r.Options.Seasons) > 0 && len(s.columns) > 1 {
+		if r.Options.Kernel, err = seasonalKernel(r, s.columns); err != nil {
+			return Result{}, err
+		}
+	}
 	first, err := r.Learn(ctx, r.Distinct, r.Options.Effort)
 	if err != nil && (ctx.Err() == nil || first.Kernel == nil) {
 		return Result{}, err
 	}
-	s := &search{Request: r, effort: r.Options.Effort, judged: r.Distinct, columns: data.Varying(r.All.Rows.X), evaluations: first.Evaluations}
-	s.effort.Restarts = 0
-	s.values = newValues(r)
+	s.evaluations = first.Evaluations
 	best := first
 	if err == nil && s.begin(ctx, first) {
 		s.explore(ctx)
@@ -84,23 +96,33 @@ func lastSolve(ctx context.Context) (last context.Context, stop func()) {
 	}
 }
 
-// isSeries reports whether just one column varies.
-func (s *search) isSeries() bool { return len(s.columns) == 1 }
+func (s *search) isLongSeries() bool {
+	return s.time != nil && (len(s.columns) == 1 || s.time.forecasts) && s.Distinct.Rows.Len() > longSeries
+}
 
-func (s *search) isLongSeries() bool { return s.isSeries() && s.Distinct.Rows.Len() > longSeries }
+// asked returns the likelihood that the caller chose, or the Gaussian.
+func (s *search) asked() likelihood.Likelihood {
+	return *cmp.Or(s.Options.Likelihood, new(likelihood.Likelihood))
+}
 
 // begin chooses the rows to judge on, and enters Fit's model. It reports whether that can be judged.
 func (s *search) begin(ctx context.Context, first fit.Estimate) bool {
 	var err error
 	rows := s.Distinct.Rows
 	switch {
-	case s.isLongSeries():
-		s.judged = s.Distinct.Subset(rows.Sample(min(rows.Len()/sampleRows, thinnestSample)))
-		if s.judged.Rows.Len() < rows.Len() {
-			first, err = s.Learn(ctx, s.judged, s.effort)
-			s.evaluations += first.Evaluations
+	case s.isLongSeries() && (rows.Len() > evenSeries || first.ByNeighbors()):
+		share := min(rows.Len()/sampleRows, thinnestSample)
+		s.judged = s.Distinct.Subset(rows.Sample(share, s.time.order(rows)))
+		s.judged = s.judged.Subset(s.time.order(s.judged.Rows))
+		first, err = s.Learn(ctx, s.judged, s.effort)
+		s.evaluations += first.Evaluations
+	case s.time != nil && !first.ByNeighbors():
+		s.judged = s.Distinct.Subset(s.time.order(rows))
+		if even, isEven := toeplitz.New(s.judged.Rows.X, s.time.column); isEven && s.Options.Solver == nil && rows.Noise == nil {
+			s.even = even
 		}
 	case first.ByNeighbors():
+		s.time = nil
 		s.judged, err = fit.Sample(ctx, s.Distinct, first.Kernel, judgedRows, scatteredRows)
 		if err == nil {
 			s.guide = first.Kernel
@@ -131,26 +153,32 @@ func (s *search) explore(ctx context.Context) {
 	if len(s.columns) == 0 || slices.Min(s.All.Rows.Y) == slices.Max(s.All.Rows.Y) {
 		return
 	}
-	steps := []func(context.Context){s.warpTarget, s.evidentLaws, s.warpColumns, s.families}
-	if s.byNeighbors() { // among dense rows the smoothness matters most, and a warp would only make up for it
-		steps = []func(context.Context){s.families, s.warpTarget, s.evidentLaws, s.warpColumns}
+	var steps []func(context.Context)
+	switch {
+	case s.byNeighbors(): // among dense rows the smoothness matters most, and a warp would only make up for it
+		steps = append(steps, s.families, s.warpTarget, s.evidentLaws, s.warpColumns, s.sums, s.warpTarget)
+	case s.time == nil:
+		steps = append(steps, s.warpTarget, s.evidentLaws, s.warpColumns, s.families, s.sums, s.warpTarget)
+	case len(s.columns) > 1 && s.isLongSeries():
+		steps = append(steps, s.series, s.evidentLaws)
+	case len(s.columns) > 1:
+		steps = append(steps, s.warpTarget, s.evidentLaws, s.warpColumns, s.families, s.sums, s.warpTarget, s.series, s.curves)
+	case len(s.Options.Seasons) > 0:
+		steps = append(steps, s.series, s.evidentLaws)
+	default:
+		steps = append(steps, s.warpTarget, s.warpColumns, s.families, s.warpTarget, s.series, s.evidentLaws)
 	}
-	for _, step := range steps {
+	for _, step := range append(steps, s.subtleLaws) {
 		step(ctx)
 	}
-	if s.isSeries() {
-		s.series(ctx)
-	} else {
-		s.sums(ctx)
-	}
-	s.warpTarget(ctx)
-	s.subtleLaws(ctx)
 }
 
 // A form is a model to learn.
 type form struct {
 	name          string
 	kernel        kernel.Kernel // nil for that of Fit's model
+	structure     *structure    // nil, or that of a series, in its place
+	effects       []data.Effect // in the mean
 	additions     int           // to that kernel, of one term or several
 	warpedColumns bool
 	likelihood    likelihood.Likelihood // whose noise is only a start
@@ -167,22 +195,21 @@ func (s *search) plainKernel(f form) kernel.Kernel {
 // learn starts from the values in a form's kernel, and from an earlier estimate, if that
 // is not nil.
 func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Estimate) (fit.Estimate, error) {
+	on.Mean.Effects = f.effects
 	config := fit.Config{
 		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.likelihood), Effort: s.effort,
-		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil,
+		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil, Precision: learn.Rough,
 	}
-	if from == nil && f.likelihood.Name() != s.leader().Likelihood.Name() {
+	if f.structure != nil {
+		if err := s.configure(&config, f); err != nil {
+			return fit.Estimate{}, err
+		}
+	} else if from == nil && f.likelihood.Law != nil { // with no start but the usual ones
 		config.Warm, config.Thorough, config.Guide = false, true, s.guide
 		config.Kernel = cmp.Or(f.kernel, s.Options.Kernel)
 	}
-	if !s.isSeries() { // a forecast is sensitive to where a trend stops on its flat ridge
-		config.Precision = learn.Rough
-	}
 	if f.warpedColumns {
 		config.Kernel = kernel.Warp(config.Kernel)
-	}
-	if s.isSeries() && f.kernel != nil {
-		config.Given = learn.Expected // or the short term drifts into a second trend
 	}
 	if from != nil {
 		config.From = from.Variables

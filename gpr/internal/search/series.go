@@ -4,126 +4,189 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/krige-go/krige/gpr/internal/data"
+	"github.com/krige-go/krige/gpr/internal/fit"
+	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
-	"github.com/krige-go/krige/gpr/internal/spectrum"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 )
 
-// A series is what the terms of one are built from.
-type series struct {
-	*search
-	likelihood       likelihood.Likelihood
-	times, residuals []float64
-	span, variance   float64
-}
-
-// A structure is a sum of terms, and the candidate that it made, which may be nil.
-type structure struct {
-	name  string
-	terms []kernel.Kernel // a trend, the short term, and any seasons
-	*Candidate
-}
-
-// series tries a trend plus a short-term term, then seasons, and last a smoother short term.
+// series tries a structure with any seasons that were given. It then changes one thing at a time,
+// and keeps each change that gains.
 func (s *search) series(ctx context.Context) {
-	l := s.leader().form.likelihood
-	t, err := s.Distinct.Task(s.Likelihood(l))
-	if err != nil {
+	f := form{structure: &structure{span: s.time.span, step: s.time.step}, effects: s.covariates(), likelihood: s.asked()}
+	for _, period := range s.Options.Seasons {
+		if period >= leastSteps*s.time.step && period <= s.time.span {
+			*f.structure = f.structure.plus(season{period: period, exact: true})
+		}
+	}
+	if s.usesWaves() {
+		s.waves(ctx, f)
 		return
 	}
-	r := &series{search: s, likelihood: l, times: data.Column(t.Rows.X, s.columns[0]), residuals: t.Targets[0]}
-	r.span = slices.Max(r.times) - slices.Min(r.times)
-	r.variance = math.Pow(data.RootMeanSquare(r.residuals), 2)
-
-	var best structure
-	if len(r.times) <= denseSeries {
-		// The line keeps a forecast from sagging to the mean.
-		trend := kernel.Sum(kernel.Linear(), kernel.Scale(smoothShare*r.variance, kernel.RBF(r.span)))
-		best = r.addSeasons(ctx, r.withoutSeasons(ctx, trend))
-	} else {
-		trend := kernel.Scale(r.variance, kernel.Matern52(r.span))
-		best = r.addWaves(ctx, r.withoutSeasons(ctx, trend))
+	best := s.try(ctx, f, nil)
+	if best == nil {
+		return
 	}
-	best.terms[1] = r.shortTerm(kernel.Matern32)
-	r.build(ctx, strings.Replace(best.name, "short", "smooth short", 1), best.terms, best.Candidate)
-}
-
-// build tries a sum of terms.
-func (r *series) build(ctx context.Context, name string, terms []kernel.Kernel, from *Candidate) structure {
-	k := kernel.Sum(terms...)
-	if r.All.Rows.Columns() > 1 {
-		k = kernel.Columns(k, r.columns[0])
+	for _, step := range []func(context.Context, *Candidate) *Candidate{s.roundSeasons, s.addSeason, s.switchScale, s.addSeason, s.addShifts, s.scanWarps, s.straighten, s.smoothen} {
+		best = step(ctx, best)
 	}
-	return structure{name, terms, r.try(ctx, form{name: name, kernel: k, likelihood: r.likelihood}, from)}
 }
 
-// bar returns the merit that a further term must pass.
-func (s structure) bar() float64 {
-	if s.Candidate == nil {
-		return math.Inf(-1)
-	}
-	return s.Merit + clearly
-}
-
-// shortTerm starts midway, in logs, between the gap and the span.
-func (r *series) shortTerm(family func(...float64) kernel.Kernel) kernel.Kernel {
-	return kernel.Scale(shortShare*r.variance, family(r.span/math.Sqrt(float64(len(r.times)))))
-}
-
-func (r *series) withoutSeasons(ctx context.Context, trend kernel.Kernel) structure {
-	return r.build(ctx, "trend + short term", []kernel.Kernel{trend, r.shortTerm(kernel.Matern12)}, nil)
-}
-
-// addSeasons adds drifting periodic terms, one at a time, for as long as one helps.
-func (r *series) addSeasons(ctx context.Context, best structure) structure {
-	periods, distinct := spectrum.Periods(r.times, r.residuals)
-	if !distinct {
-		return best
-	}
-	periods = slices.DeleteFunc(periods, func(period float64) bool { return period > r.span/leastCycles })
-	var from *Candidate
-	for range mostSeasons {
-		base, bar, chosen := best, best.bar(), 0.0
-		for _, period := range periods {
-			season := kernel.Product(kernel.Constant(smoothShare*r.variance), kernel.Matern52(r.span), kernel.Periodic(period, 1))
-			next := r.build(ctx, base.name+" + season", append(slices.Clip(base.terms), season), from)
-			if next.Candidate != nil && next.Merit > bar {
-				best = next
-				bar = next.Merit
-				chosen = period
-			}
-		}
-		if chosen == 0 {
-			break
-		}
-		from = best.Candidate
-		periods = slices.DeleteFunc(periods, func(period float64) bool { return spectrum.Overtone(r.span/period, r.span/chosen) })
+// better is try, but returns the best so far unless the new candidate has more merit.
+func (s *search) better(ctx context.Context, f form, from, best *Candidate) *Candidate {
+	if c := s.try(ctx, f, from); c != nil && c.Merit > best.Merit {
+		return c
 	}
 	return best
 }
 
-// addWaves adds all the seasons at once, as the strongest sinusoids, which drift together.
-// Each costs the state-space solver two states, where a drifting periodic kernel costs
-// about a hundred.
-func (r *series) addWaves(ctx context.Context, base structure) structure {
-	var waves []kernel.Kernel
-	for _, w := range spectrum.Waves(r.times, r.residuals) {
-		wave := kernel.Cosine(w.Period)
-		if w.Period < r.span/certainCycles {
-			wave = kernel.Fix(wave, "cosine.period")
-		}
-		waves = append(waves, kernel.Scale(w.Variance, wave))
+// configure gives a fit the kernel and the priors of a form's structure, and its quickest solver.
+func (s *search) configure(c *fit.Config, f form) error {
+	t, err := c.Spec.Task(c.Likelihood)
+	if err != nil {
+		return err
 	}
-	if waves == nil {
-		return base
+	variance, err := t.Variance(c.Likelihood)
+	sum := f.structure.sum(variance)
+	c.Kernel = sum.kernel
+	if s.All.Rows.Columns() > 1 {
+		c.Kernel = kernel.Columns(sum.kernel, s.time.column)
 	}
-	seasons := kernel.Product(kernel.Matern12(waveDrift*r.span), kernel.Sum(waves...))
-	next := r.build(ctx, base.name+" + seasons", append(slices.Clip(base.terms), seasons), nil)
-	if next.Candidate != nil && next.Merit > base.bar() {
-		return next
+	c.Expectations = expectations(sum, variance)
+	c.Automatic = false
+	c.Precision = learn.Precision(max(float64(learn.Rough), rowPrecision*float64(t.Rows.Len())))
+	if f.kernel != nil {
+		c.Kernel = kernel.Sum(c.Kernel, f.kernel)
+	} else if s.even != nil && f.likelihood.Law == nil {
+		c.Spec.Solver = s.even
 	}
-	return base
+	return err
 }
+
+// curves lets the other columns of a series have any effect, and not just a slope.
+func (s *search) curves(ctx context.Context) {
+	lead := s.leader()
+	if f := lead.form; f.structure != nil {
+		others := slices.DeleteFunc(slices.Clone(s.columns), func(c int) bool { return c == s.time.column })
+		f.kernel = kernel.Columns(kernel.Matern52(), others...)
+		s.try(ctx, f, lead)
+	}
+}
+
+// covariates returns a slope for each column but the time.
+func (s *search) covariates() (effects []data.Effect) {
+	for _, c := range s.columns {
+		if c != s.time.column && s.All.Mean.Basis == data.Constant {
+			effects = append(effects, data.Effect{Column: c})
+		}
+	}
+	return effects
+}
+
+// usesWaves reports whether there are too many rows to learn a periodic kernel from.
+func (s *search) usesWaves() bool { return s.even == nil && s.Distinct.Rows.Len() > denseSeries }
+
+// switchScale tries the log of y, under which a season grows with the level, or else y itself.
+func (s *search) switchScale(ctx context.Context, best *Candidate) *Candidate {
+	f := best.form
+	f.likelihood.Warp = likelihood.Warp{}
+	if best.Likelihood.Warp.Identity() {
+		f.likelihood.Warp = s.logOfY()
+	}
+	if f.likelihood.Warp == best.Likelihood.Warp {
+		return best
+	}
+	return s.better(ctx, f, best, best)
+}
+
+// scanWarps tries the log of y's distance from some other point than 0.
+func (s *search) scanWarps(ctx context.Context, best *Candidate) *Candidate {
+	f := best.form
+	if !s.MayWarp || !f.likelihood.Linear() {
+		return best
+	}
+	if f.likelihood.Warp = s.likeliestWarp(ctx, best); f.likelihood.Warp == best.Likelihood.Warp {
+		return best
+	}
+	return s.better(ctx, f, best, best)
+}
+
+// logOfY returns a warp that is the log of a positive y, and is straight near any zeros.
+func (s *search) logOfY() likelihood.Warp {
+	y := slices.Sorted(slices.Values(s.Distinct.Rows.Y))
+	if !s.MayWarp || !s.asked().Warps() || y[0] < 0 {
+		return likelihood.Warp{}
+	}
+	if y[0] > 0 {
+		return likelihood.Warp{Width: widthShare * y[0]}
+	}
+	leastPositive := y[slices.IndexFunc(y, func(v float64) bool { return v > 0 })]
+	return likelihood.Warp{Width: max(leastPositive, zeroShare*y[len(y)-1])}
+}
+
+// straighten tries the line alone, for a series with no season. Priors that suit real series
+// never let the level stand quite still.
+func (s *search) straighten(ctx context.Context, best *Candidate) *Candidate {
+	f, straight := best.form, *best.form.structure
+	if straight.seasons != nil || straight.waves != nil {
+		return best
+	}
+	straight.straight = true
+	f.structure = &straight
+	return s.better(ctx, f, nil, best)
+}
+
+// smoothen tries a short term that has a slope.
+func (s *search) smoothen(ctx context.Context, best *Candidate) *Candidate {
+	if best.form.structure.straight || best.form.structure.waves != nil {
+		return best
+	}
+	f, smooth := best.form, *best.form.structure
+	smooth.smooth = true
+	f.structure = &smooth
+	return s.better(ctx, f, best, best)
+}
+
+// addShifts adds a step to the mean where the residuals call most for one, for as long as that gains.
+func (s *search) addShifts(ctx context.Context, best *Candidate) *Candidate {
+	for range mostShifts {
+		f := best.form
+		shift, found := s.likeliestShift(best)
+		if !found {
+			break
+		}
+		f.effects = append(slices.Clip(f.effects), shift)
+		next := s.better(ctx, f, best, best)
+		if next == best {
+			break
+		}
+		best = s.switchScale(ctx, next) // which the shift may have decided
+	}
+	return best
+}
+
+// likeliestShift uses that a step's slope in the log likelihood is the sum of the weights after
+// it. It reports whether the largest stands out from the rest by enough to repay its cost.
+func (s *search) likeliestShift(c *Candidate) (_ data.Effect, found bool) {
+	n := len(c.weights)
+	if s.All.Mean.Basis != data.Constant || n <= 2*leastShifted {
+		return data.Effect{}, false
+	}
+	sums, row := make([]float64, n), leastShifted
+	for i := 1; i < n; i++ {
+		sums[i] = sums[i-1] + c.weights[i-1]
+		if leastShifted <= i && i <= n-leastShifted && math.Abs(sums[i]) > math.Abs(sums[row]) {
+			row = i
+		}
+	}
+	gain := sums[row] * sums[row] / (simd.Dot(sums, sums) / float64(n)) / 2
+	x := s.judged.Rows.X
+	at := (x.At(row-1, s.time.column) + x.At(row, s.time.column)) / 2
+	return data.Effect{Column: s.time.column, Step: true, At: at}, gain > s.costOfShift()/2
+}
+
+// costOfShift is in log probability: that of choosing a row, and then a size.
+func (s *search) costOfShift() float64 { return math.Log(float64(s.judged.Rows.Len())) + shiftCost }

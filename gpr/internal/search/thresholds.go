@@ -46,22 +46,36 @@ const (
 	// Another law may raise the RMSE by lawRMSE, or by more if that could be chance.
 	lawRMSE = 1.01
 
-	// Past denseSeries rows the seasons are sinusoids, since a drifting periodic kernel
-	// takes some 300 dense solves. Past longSeries every kernel has a state-space form,
-	// so that the search stays linear in the rows.
-	denseSeries, longSeries = 500, 1000
-	// A long series is searched on at least sampleRows, which settle a few parameters,
+	// A periodic kernel is learned from up to denseSeries rows, or evenSeries if they are evenly
+	// spaced. Past those, the seasons are sinusoids. Past longSeries, every other kernel has a
+	// state-space form, so that the search stays linear in the rows.
+	denseSeries, longSeries, evenSeries = 500, 1000, 2500
+	// A longer series is searched on at least sampleRows, which settle a few parameters,
 	// and on at least one row in thinnestSample.
 	sampleRows, thinnestSample = 2048, 64
 
-	// mostSeasons are added, such as a day and a week. Each must repeat leastCycles times.
-	mostSeasons, leastCycles = 2, 2.5
-	// certainCycles leave the periodogram in no doubt of a period, so that it is fixed.
-	certainCycles = 50
-	// These shares of y's variance are where the terms of a series start.
-	smoothShare, shortShare = 0.1, 0.01
-	// waveDrift is the length over which sinusoids start to drift, in spans of the data.
-	waveDrift = 10
+	// From leastForecast rows, a series is judged by forecasting its last backtestBlocks, each of
+	// one row in blockShare.
+	leastForecast, backtestBlocks, blockShare = 12, 3, 10
+
+	// Each row then counts backtestWeight times the log of the ratio of two errors. The blocks are few, and
+	// more weight would follow their luck.
+	backtestWeight = 0.05
+	// A structure starts ahead of Fit's model by preference, since that forecasts no trend.
+	preference = 15
+	// These are the costs of its choices: a season of the calendar, a shift's size, a smooth short term, a log
+	// of y, and then its origin. A shift also pays for its place, and any other season for its period.
+	seasonCost, shiftCost, smoothCost, logCost, originCost = 4, 12, 2, 1, 2
+	// A structure is learned until a step gains under rowPrecision a row.
+	rowPrecision = 0.002
+
+	// There are up to mostSeasons, such as a day, a week and a year. Each takes leastSteps, and one
+	// that is found must repeat leastCycles times.
+	mostSeasons, leastSteps, leastCycles = 3, 1.9, 2
+	// There are up to mostShifts of the level, each with leastShifted rows on either side.
+	mostShifts, leastShifted = 3, 3
+	// A log of y is straight within zeroShare of the largest, so that it takes zeros.
+	zeroShare = 0.01
 
 	// grace is how long the last solve may keep a caller who has cancelled.
 	grace = 700 * time.Millisecond

@@ -52,6 +52,14 @@ func Extend(ctx context.Context, s Solver, p *Problem, first Posterior) (Posteri
 	return Condition(ctx, s, p)
 }
 
+// A Follower is a Posterior that takes later rows in a time that does not grow with its own.
+type Follower interface {
+	// Follows reports whether it can take these.
+	Follows(x *mat.Dense) bool
+	// Follow solves its own problem with such rows added. Just one call may work in place.
+	Follow(whole Problem, inPlace bool) (Posterior, error)
+}
+
 // A Retargeter is a Posterior that keeps some of its work when the targets change.
 type Retargeter interface {
 	Retarget(ctx context.Context, p Problem, scale float64) (Posterior, error)

@@ -13,7 +13,6 @@ import (
 
 const (
 	MostPeriods   = 4       // that Periods returns; each costs its caller a fit
-	mostWaves     = 16      // that Waves returns; each costs the state-space solver two states
 	mostOvertones = 12      // of one fundamental: a month in a year
 	fewestTimes   = 6       // distinct ones, to show a cycle beside the trend's three terms
 	oversample    = 4       // frequencies for each cycle over the whole range
@@ -39,40 +38,15 @@ func Periods(times, y []float64) (periods []float64, distinct bool) {
 	return periods, distinct
 }
 
-// A Wave is a sinusoid in a series.
-type Wave struct{ Period, Variance float64 }
-
-// Waves returns a few sinusoids that stand clear of noise, overtones too, best first.
-func Waves(times, y []float64) (waves []Wave) {
-	peaks, span, distinct := spectrum(times, y)
-	if !distinct {
-		return nil
-	}
-	rows := float64(len(y))
-	var kept []peak
-	for _, p := range peaks {
-		// A sinusoid leaks up to 1/(πd) of its amplitude to d cycles away. Noise may treble that.
-		leaks := func(q peak) bool { return p.power*math.Pow(p.cycles-q.cycles, 2) < q.power }
-		if len(kept) < mostWaves && !slices.ContainsFunc(kept, leaks) {
-			kept = append(kept, p)
-			waves = append(waves, Wave{span / (p.cycles + p.offset), 2 * p.power / rows / rows})
-		}
-	}
-	return waves
-}
-
 // spectrum returns the peaks of y's periodogram, best first, and the times'
 // range. If any are distinct from noise, it returns only those.
 func spectrum(times, y []float64) (peaks []peak, span float64, distinct bool) {
-	u := slices.Clone(times)
-	sorted := slices.Compact(slices.Sorted(slices.Values(u)))
-	low, span := sorted[0], sorted[len(sorted)-1]-sorted[0]
+	sorted := slices.Compact(slices.Sorted(slices.Values(times)))
+	span = sorted[len(sorted)-1] - sorted[0]
 	if len(sorted) < fewestTimes || math.IsInf(span, 0) {
 		return nil, span, false
 	}
-	for i := range u {
-		u[i] = (u[i] - low) / span
-	}
+	u := unitRange(times)
 	gaps := sorted[:len(sorted)-1]
 	for i := range gaps {
 		gaps[i] = sorted[i+1] - sorted[i]
@@ -96,6 +70,16 @@ func spectrum(times, y []float64) (peaks []peak, span float64, distinct bool) {
 		return strong, span, true
 	}
 	return peaks, span, false
+}
+
+// unitRange returns the times, moved and scaled to run from 0 to 1.
+func unitRange(times []float64) []float64 {
+	low, high := slices.Min(times), slices.Max(times)
+	u := make([]float64, len(times))
+	for i, time := range times {
+		u[i] = (time - low) / (high - low)
+	}
+	return u
 }
 
 // Overtone reports whether one number of cycles is a small multiple of another,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -20,11 +21,19 @@ type posterior struct {
 	order []int     // the row of each time, or nil if the rows are in order
 
 	marks  []float64 // the state before each segment
+	end    []float64 // and after the last
 	gram   *mat.Dense
 	logDet float64
 
 	inverse func() (weights [][]float64, precision []float64) // worked out once
 	index   func() *index                                     // likewise
+	ahead   *sync.Pool                                        // of segments for forecasts
+}
+
+// putOff leaves the backward passes until they are needed. The spacing is a run's.
+func (s *posterior) putOff(spacing int) {
+	s.inverse = sync.OnceValues(s.newInverse)
+	s.index = sync.OnceValue(func() *index { return s.newIndex(spacing) })
 }
 
 // rowOf returns the row of the point that is i-th in time.

@@ -52,6 +52,16 @@ func (s *posterior) covers(x *mat.Dense) bool {
 }
 
 func (s *posterior) Predict(ctx context.Context, q solve.Query) error {
+	const fewPoints = 16 // for which the kernel itself is quicker
+	if points, _ := q.X.Dims(); q.Term != nil && q.Means != nil && points > fewPoints {
+		done, err := s.termMeans(ctx, q)
+		if err != nil {
+			return err
+		}
+		if done {
+			q.Means = nil
+		}
+	}
 	if q.Term != nil || !q.Pointwise() || !s.covers(q.X) {
 		return solve.FromExpansion(ctx, s, q)
 	}
@@ -72,11 +82,12 @@ func (s *posterior) Predict(ctx context.Context, q solve.Query) error {
 }
 
 func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to int) {
-	index := s.index()
-	w := index.segments.Get().(*segment)
-	defer index.segments.Put(w)
 	for row := from; row < to; row++ {
-		variance := s.predictAt(means[row*len(s.Targets):][:len(s.Targets)], x.At(row, s.column), index, w)
+		at := s.predictAt
+		if x.At(row, s.column) > s.times[len(s.times)-1] {
+			at = s.forecast
+		}
+		variance := at(means[row*len(s.Targets):][:len(s.Targets)], x.At(row, s.column))
 		if variances != nil {
 			variances[row] = variance
 		}
@@ -88,7 +99,10 @@ func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to i
 // through the rest of the segment, as the mean of one more target whose values are
 // 0. The adjoint supplies the later points. It comes in only once so many have been
 // taken in that its rounding error cannot swamp the variance, or a long segment's worth.
-func (s *posterior) predictAt(means []float64, time float64, index *index, w *segment) (variance float64) {
+func (s *posterior) predictAt(means []float64, time float64) (variance float64) {
+	index := s.index()
+	w := index.segments.Get().(*segment)
+	defer index.segments.Put(w)
 	next, _ := slices.BinarySearch(s.times, time)
 	d, width := s.states, s.widthFor(len(means))
 	extra := len(means) // the index of the further target
@@ -98,18 +112,8 @@ func (s *posterior) predictAt(means []float64, time float64, index *index, w *se
 		w.row(w.state, j)[d+extra] = 0
 	}
 	s.load(w, s.Targets, next-before, before)
-	w.gaps[before] = time - s.timeBefore(next)
-	w.noise[before] = 0x1p64 * s.variance() // too noisy to teach anything
-	for t := range means {
-		w.values[t][before] = 0
-	}
 	clear(w.values[extra]) // it stays 0 until its mean is set
-	w.rows++
-	w.forward()
-	variance = w.variances[before]
-	for t := range means {
-		means[t] = -w.values[t][before]
-	}
+	variance = s.peek(w, means, time-s.timeBefore(next))
 
 	for j, u := range w.cross[before*d:][:d] {
 		w.row(w.state, j)[d+extra] = u

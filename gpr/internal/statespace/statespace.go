@@ -117,11 +117,16 @@ func (r *run) Condition(ctx context.Context, p solve.Problem) (solve.Posterior, 
 		r.times, r.order = sorted(p.X, process.column)
 	}
 	s := &posterior{Problem: p, process: process, times: r.times, order: r.order, gram: mat.New(len(p.Targets), len(p.Targets))}
-	if s.marks, err = s.filter(ctx, p.Targets, segmentRows, s.addEvidence); err != nil {
+	s.marks, err = s.filter(ctx, p.Targets, segmentRows, func(w *segment, first int) error {
+		s.end = w.state
+		return s.addEvidence(w, first)
+	})
+	if err != nil {
 		return nil, err
 	}
-	s.inverse = sync.OnceValues(s.newInverse)
-	s.index = sync.OnceValue(func() *index { return s.newIndex(r.spacing) })
+	targets := len(p.Targets)
+	s.ahead = &sync.Pool{New: func() any { return newSegment(process, 1, targets, nil) }}
+	s.putOff(r.spacing)
 	return s, nil
 }
 
