@@ -32,9 +32,6 @@ func modelKinds() (kinds []modelKind) {
 	known := gpr.WithMean(gpr.FuncMean("cosine", func(x []float64) float64 { return math.Cos(x[0]) }))
 	add := func(name string, m *gpr.Model, load ...gpr.Option) {
 		refuses := map[string]string{}
-		if m.Report().WarpWidth != 0 {
-			refuses["Term"] = "warp"
-		}
 		if m.Report().Solver == "iterative" {
 			refuses["LeaveOneOut"] = "iterative"
 		}
@@ -161,6 +158,9 @@ var modelOperations = map[string]func(t *testing.T, c modelKind, want []gpr.Pred
 		all, err := c.model.Term(indices...)
 		if err == nil {
 			sameNumbers(t, "Term", moments(must(all.Predict(modelPoints))...), moments(want...), 1e-7)
+		}
+		if c.model.Report().WarpWidth != 0 {
+			wantError(t, failure(c.model.Term(0)), "warp")
 		}
 		return err
 	},

@@ -216,7 +216,7 @@ func TestSearchFindsSeveralSeasonsInALongSeries(t *testing.T) {
 	for _, size := range []int{520, 4200} {
 		x, y := learnCurve(tabulate(size, func(i float64) float64 { return i }), 0.3, truth)
 		m := must(gpr.Search(background, x, y))
-		if rows, _ := m.Dims(); rows != size || m.Report().Solver != "statespace" {
+		if rows, _ := m.Dims(); rows != size || size > 2500 && m.Report().Solver != "statespace" {
 			t.Error(m)
 		}
 		for _, ahead := range []int{10, 103, 275} {

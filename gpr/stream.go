@@ -34,7 +34,8 @@ func (m *Model) AppendWithNoise(x *mat.Dense, y, variances []float64) (*Model, e
 // parameters. It changes in place, so it is for one goroutine. It does not drift.
 type Window struct {
 	window window
-	origin Model // only its history and metadata
+	origin Model     // only its history and metadata
+	point  []float64 // a copy of the one being pushed, which lets the caller's stay on its stack
 }
 
 // A window is a model.Window or a model.LongWindow.
@@ -59,7 +60,7 @@ func NewWindow(m *Model, capacity int) (*Window, error) {
 	if m.empty() {
 		return nil, failed(errors.New("NewWindow needs a model"))
 	}
-	w := &Window{origin: m.origin()}
+	w := &Window{origin: m.origin(), point: make([]float64, m.solved.Rows.Columns())}
 	var err error
 	if m.solved.SuitsLongWindow(capacity) {
 		w.window, err = model.NewLongWindow(context.Background(), m.solved, capacity)
@@ -84,7 +85,8 @@ func (w *Window) Push(x []float64, y float64) error { return w.PushWithNoise(x, 
 // PushWithNoise is Push for an observation that has a known noise variance of its
 // own, in the units of y, as in [WithPointNoise].
 func (w *Window) PushWithNoise(x []float64, y, variance float64) error {
-	return failed(w.window.Push(x, y, variance))
+	w.point = append(w.point[:0], x...)
+	return failed(w.window.Push(w.point, y, variance))
 }
 
 // PredictAt returns the posterior at one point, in O(n²). It allocates nothing.

@@ -55,7 +55,13 @@ func chooseTerms(all []kernel.Kernel, indices []int) (chosen []kernel.Kernel, er
 }
 
 // Predict returns the term's posterior at each row of x.
-func (t *Term) Predict(x *mat.Dense) ([]Prediction, error) { return predict(t.function, x) }
+func (t *Term) Predict(x *mat.Dense) ([]Prediction, error) {
+	predictions, err := predict(t.function, x)
+	for i, p := range predictions {
+		predictions[i] = p.WithoutNoise()
+	}
+	return predictions, err
+}
 
 // Median returns the term's posterior median at each row of x. That takes no variance, and is
 // the mean wherever terms add up.
@@ -72,7 +78,8 @@ func (t *Term) Median(x *mat.Dense) ([]float64, error) {
 
 // GradientAt returns the term's posterior at one point, with its gradient.
 func (t *Term) GradientAt(x []float64) (Prediction, Gradient, error) {
-	return gradientAt(t.function, x)
+	p, g, err := gradientAt(t.function, x)
+	return p.WithoutNoise(), g, err
 }
 
 // Covariance returns the term's posterior covariance between the rows of x.

@@ -178,6 +178,27 @@ func TestDatedSeriesKeepTheirWeeklyCycle(t *testing.T) {
 	}
 }
 
+func TestASeriesIsBacktestedAndDrawnInParts(t *testing.T) {
+	s, rng, text := newShell(t), rand.New(rand.NewPCG(3, 4)), "day,<sales>\n"
+	var sales []float64
+	for i := range 70 {
+		sales = append(sales, math.Round((100+float64(i))*(1+0.3*float64(i%7/5))+2*rng.NormFloat64())+0.5)
+		text += fmt.Sprintf("%s,%v\n", time.Date(2024, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), sales[i])
+	}
+	squares := 0.0
+	for i := 63; i < 70; i++ {
+		squares += math.Pow(sales[i]-sales[i-7], 2) / 7
+	}
+	fitted, _ := s.run(0, "fit - -o m.krige", text)
+	s.contains(fitted, "Forecasting the last 7 rows", fmt.Sprintf("Repeating the last season of 7 days: RMSE %.4g", math.Sqrt(squares)))
+	if shown, _ := s.run(0, "show m.krige -parts p.svg", ""); shown != fitted {
+		t.Errorf("show printed\n%s\nbut fit printed\n%s", shown, fitted)
+	}
+	s.contains(s.words("p.svg"), "<sales>: the trend", "season of 7 days")
+	_, message := s.run(1, "fit - -target latency -parts p.svg", latencies(24))
+	s.contains(message, "-parts needs a series")
+}
+
 func TestALongSeriesGetsItsDailyCycle(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it learns from over 2000 rows")

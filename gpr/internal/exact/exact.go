@@ -11,13 +11,10 @@ import (
 )
 
 // New returns the solver.
-func New() solve.Solver { return choice{dense.Solver{}, statespace.Solver{}, false} }
+func New() solve.Solver { return choice{dense.Solver{}, statespace.Solver{}} }
 
 // A choice is between two solvers, or between their runs.
-type choice struct {
-	dense, series solve.Solver
-	learning      bool // so that no predictions follow
-}
+type choice struct{ dense, series solve.Solver }
 
 // These are as BenchmarkSeriesCrossover measures them.
 const (
@@ -31,7 +28,7 @@ const (
 func (c choice) choose(p *solve.Problem) solve.Solver {
 	footprint, _ := c.dense.Footprint(p)
 	tooLarge := footprint.Bytes > p.Bytes()
-	if p.Rows() < fewRows && !tooLarge && !c.learning {
+	if p.Rows() < fewRows && !tooLarge {
 		return c.dense
 	}
 	n := float64(p.Rows())
@@ -59,6 +56,6 @@ func (c choice) Extend(p solve.Problem, first solve.Posterior) solve.Posterior {
 	return nil
 }
 
-func (c choice) Train() solve.Run { return choice{solve.Train(c.dense), solve.Train(c.series), true} }
+func (c choice) Train() solve.Run { return choice{solve.Train(c.dense), solve.Train(c.series)} }
 
 func (choice) End() (solve.Solver, bool) { return New(), false }

@@ -285,14 +285,13 @@ func (f *Function) GradientAt(point []float64) (p likelihood.Prediction, byMean,
 }
 
 // Part returns the posterior of some terms of the kernel, with the trend or without.
-// It has no noise. Only with the trend does it go through a likelihood that is not the identity.
+// It has no noise, unless it goes through a likelihood that is not the identity. That needs the trend.
 func (f Function) Part(terms []kernel.Kernel, withTrend bool) *Function {
 	f.kernel = nothing{}
 	if len(terms) > 0 {
 		f.kernel = kernel.Sum(terms...)
 	}
 	f.partial = true
-	f.likelihood.Noise = 0
 	if f.likelihood.Identity() {
 		f.likelihood = likelihood.Likelihood{}
 	}

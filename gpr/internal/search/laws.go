@@ -83,7 +83,7 @@ func (s *search) evidentLaws(ctx context.Context) {
 		return
 	}
 	lead := s.leader()
-	if i := slices.IndexFunc(s.ranking(), func(c *Candidate) bool { return c.form.structure != nil }); i >= 0 && s.forecasts() {
+	if i := slices.IndexFunc(s.ranking(), (*Candidate).isStructure); i >= 0 && s.forecasts() {
 		lead = s.ranking()[i] // a season may be plain only under the right law
 	}
 	if s.values.counts && s.values.small {
@@ -159,7 +159,7 @@ func (c *Candidate) under(law likelihood.Law) likelihood.Likelihood {
 }
 
 // leadsForecasts reports whether the leader is the structure of a series in time.
-func (s *search) leadsForecasts() bool { return s.forecasts() && s.leader().form.structure != nil }
+func (s *search) leadsForecasts() bool { return s.forecasts() && s.leader().isStructure() }
 
 // seriesLaws tries only what its residuals make evident, since a law rules out a structure's
 // quickest solver.

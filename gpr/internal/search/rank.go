@@ -37,7 +37,7 @@ func (s *search) enter(ctx context.Context, c *Candidate) bool {
 	}
 	c.form.likelihood = c.Likelihood
 	c.Name = c.form.name
-	if c.form.structure != nil {
+	if c.isStructure() {
 		c.Name = c.form.structure.name()
 	}
 	for _, e := range c.form.effects {
@@ -83,13 +83,13 @@ func (s *search) leaveOut(ctx context.Context, c *Candidate) error {
 	if err != nil || s.time == nil {
 		return err
 	}
-	if c.form.structure != nil {
+	if c.isStructure() {
 		c.targets = m.Targets[0]
 		if c.weights, c.residuals, err = m.Weights(ctx); err != nil {
 			return err
 		}
 	}
-	if s.forecasts() {
+	if s.forecasts() && m.Rows.Len() >= leastForecast {
 		c.backtest, err = s.backtest(ctx, c)
 	}
 	return err
@@ -110,14 +110,14 @@ func (s *search) compare(c, first *Candidate) {
 		inBacktest := backtestWeight * rows * (first.backtest - c.backtest)
 		c.Merit = (2*inPosterior+inDensity)/3 + inBacktest - s.cost(c) + s.cost(first)
 	}
-	if c.form.structure != nil { // which may fill gaps a little worse, as a few rows at a shift can make it
+	if c.isStructure() { // which may fill gaps a little worse, as a few rows at a shift can make it
 		c.worse = c.worse && !s.forecasts() && c.LeaveOneOut.RMSE > worseRMSE*first.LeaveOneOut.RMSE
 	}
 }
 
 // forecasts reports whether candidates are judged by theirs.
 func (s *search) forecasts() bool {
-	return s.time != nil && s.time.forecasts && s.judged.Rows.Len() >= leastForecast
+	return s.time != nil && s.time.forecasts
 }
 
 func (c *Candidate) isWorseThan(other *Candidate) bool {
@@ -142,7 +142,7 @@ func exceeds(a, b []float64) bool {
 // inflation is the factor by which few rows swell the parameters' gain from fitting
 // noise, as in the corrected Akaike criterion.
 func (s *search) inflation(c *Candidate) float64 {
-	if c.form.structure != nil { // whose priors prevent that
+	if c.isStructure() { // whose priors prevent that
 		return 1
 	}
 	rows := float64(s.judged.Rows.Len())
@@ -151,7 +151,7 @@ func (s *search) inflation(c *Candidate) float64 {
 
 func (s *search) cost(c *Candidate) float64 {
 	cost := c.Parameters() * s.inflation(c)
-	if c.form.structure != nil {
+	if c.isStructure() {
 		cost = s.structureCost(c.form)
 	}
 	if c.Likelihood.Law != nil {
@@ -210,12 +210,14 @@ func (f form) parts() int {
 	return parts
 }
 
+func (c *Candidate) isStructure() bool { return c.form.structure != nil }
+
 func byMerit(a, b *Candidate) int { return cmp.Compare(b.Merit, a.Merit) }
 
 // leader returns the candidate to build on. With few rows, one that is worse may yet lead to
 // one that is better.
 func (s *search) leader() *Candidate {
-	if s.byNeighbors() {
+	if s.byNeighbors() || s.forecasts() && slices.ContainsFunc(s.candidates, (*Candidate).isStructure) {
 		return s.choice()
 	}
 	return slices.MinFunc(s.candidates, byMerit)

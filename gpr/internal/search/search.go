@@ -198,7 +198,10 @@ func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Est
 	on.Mean.Effects = f.effects
 	config := fit.Config{
 		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.likelihood), Effort: s.effort,
-		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil, Precision: learn.Rough,
+		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil,
+	}
+	if len(s.columns) > 1 { // a forecast is sensitive to where a trend stops on its flat ridge
+		config.Precision = learn.Rough
 	}
 	if f.structure != nil {
 		if err := s.configure(&config, f); err != nil {

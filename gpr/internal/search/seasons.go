@@ -30,69 +30,73 @@ func (s *search) roundSeasons(ctx context.Context, best *Candidate) *Candidate {
 	return s.better(ctx, f, best, best)
 }
 
-// addSeason tries each period that the candidate's residuals show, and keeps the best.
+// addSeason tries the likeliest further seasons, and keeps the best.
 func (s *search) addSeason(ctx context.Context, base *Candidate) *Candidate {
 	best, own := base, base.form.structure
 	if len(own.seasons) >= mostSeasons {
 		return base
 	}
 	for _, c := range s.likelySeasons(base) {
-		isKnown := func(old season) bool { // but a day within a week is more than an overtone
-			isShort := c.period < sharpSteps*own.step || c.period > old.period/2
-			return isShort && spectrum.Overtone(own.span/c.period, own.span/old.period)
-		}
-		if c.period > own.span/leastCycles || slices.ContainsFunc(own.seasons, isKnown) || slices.Contains(s.refused, c) {
-			continue
-		}
 		f, more := base.form, own.plus(c)
 		f.structure = &more
 		from := base
 		if more.seasons[len(own.seasons)] != c { // the terms no longer line up
 			from = nil
 		}
-		if next := s.try(ctx, f, from); next != nil && next.Merit > best.Merit {
-			best = next
-		} else {
+		next := s.try(ctx, f, from)
+		if next == nil || next.Merit <= base.Merit {
 			s.refused = append(s.refused, c)
+		} else if next.Merit > best.Merit {
+			best = next
 		}
 	}
 	return best
 }
 
-// likelySeasons returns the whole number of steps at which the residuals agree most, and peaks of the
-// periodogram that it does not account for.
+// likelySeasons returns the whole number of steps at which a candidate's residuals agree most, which
+// finds sharp shapes. It adds peaks of y's periodogram, since a short term can hide a smooth one.
 func (s *search) likelySeasons(c *Candidate) (seasons []season) {
-	times := data.Column(s.judged.Rows.X, s.time.column)
-	step, anyCost := s.time.span/float64(len(times)-1), math.Log(float64(len(times)))
+	times, own := data.Column(s.judged.Rows.X, s.time.column), c.form.structure
+	step, anyCost := own.span/float64(len(times)-1), math.Log(float64(len(times)))
 	whole := func(steps int) season {
 		if spectrum.InCalendar(steps) {
 			return season{float64(steps) * step, true, seasonCost}
 		}
 		return season{float64(steps) * step, true, 2 * anyCost} // which scores best among all by chance
 	}
-	y, most := c.residuals, spectrum.MostPeriods
-	if s.even != nil {
-		if steps := spectrum.Repeat(y); steps > 0 && (len(s.Options.Seasons) == 0 || spectrum.InCalendar(steps)) {
-			seasons = append(seasons, whole(steps))
-		}
-		most = 1
-	}
-	if len(c.form.structure.seasons) == 0 { // the short term may have taken over a smooth one
-		y, most = c.targets, max(most, 2)
-	}
-	periods, distinct := spectrum.Periods(times, y)
-	for i := 0; distinct && i < min(len(periods), most); i++ {
-		found, cycles := season{period: periods[i], cost: anyCost}, s.time.span/periods[i]
-		if steps := spectrum.CalendarSteps(cycles, s.time.span/step); s.even != nil && steps > 0 {
-			found = whole(steps)
-		}
-		if !slices.ContainsFunc(seasons, func(old season) bool {
-			return old == found || old.exact && !found.exact && spectrum.Overtone(cycles, s.time.span/old.period)
-		}) {
+	add := func(found season) {
+		accounts := func(old season) bool { return old.accountsFor(found, own) }
+		isKnown := slices.ContainsFunc(own.seasons, accounts) || slices.ContainsFunc(seasons, accounts)
+		if !isKnown && found.period <= own.span/leastCycles && !slices.Contains(s.refused, found) {
 			seasons = append(seasons, found)
 		}
 	}
+	most := spectrum.MostPeriods
+	if s.even != nil {
+		most = evenTries
+		if steps := spectrum.Repeat(c.residuals); steps > 0 && (len(s.Options.Seasons) == 0 || spectrum.InCalendar(steps)) {
+			add(whole(steps))
+		}
+	}
+	periods, distinct := spectrum.Periods(times, c.targets)
+	for i := 0; distinct && i < len(periods) && len(seasons) < most; i++ {
+		if steps := spectrum.CalendarSteps(own.span/periods[i], own.span/step); s.even != nil && steps > 0 {
+			add(whole(steps))
+		} else if len(s.Options.Seasons) == 0 || i == 0 {
+			add(season{period: periods[i], cost: anyCost})
+		}
+	}
 	return seasons
+}
+
+// accountsFor reports whether another season is only an overtone. A day within a week is more than that.
+func (c season) accountsFor(other season, s *structure) bool {
+	cycles := c.period / other.period
+	if other.exact && cycles > mostOvertone {
+		return false
+	}
+	const resolution = 0.25 // of a cycle over the span
+	return cycles > 0.5 && cycles < sharpSteps && math.Abs(s.span/other.period/math.Round(cycles)-s.span/c.period) < resolution
 }
 
 // waves is series for many rows. The seasons are the strongest sinusoids, which drift together. Each

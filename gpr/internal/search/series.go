@@ -16,6 +16,9 @@ import (
 // series tries a structure with any seasons that were given. It then changes one thing at a time,
 // and keeps each change that gains.
 func (s *search) series(ctx context.Context) {
+	if !s.time.forecasts && s.judged.Rows.Len() < leastForecast {
+		return
+	}
 	f := form{structure: &structure{span: s.time.span, step: s.time.step}, effects: s.covariates(), likelihood: s.asked()}
 	for _, period := range s.Options.Seasons {
 		if period >= leastSteps*s.time.step && period <= s.time.span {
@@ -108,10 +111,16 @@ func (s *search) scanWarps(ctx context.Context, best *Candidate) *Candidate {
 	if !s.MayWarp || !f.likelihood.Linear() {
 		return best
 	}
-	if f.likelihood.Warp = s.likeliestWarp(ctx, best); f.likelihood.Warp == best.Likelihood.Warp {
+	f.likelihood.Warp = s.likeliestWarp(ctx, best)
+	if f.likelihood.Warp == best.Likelihood.Warp {
 		return best
 	}
-	return s.better(ctx, f, best, best)
+	next := s.better(ctx, f, best, best)
+	if next.LeaveOneOut.RMSE > worseRMSE*best.LeaveOneOut.RMSE { // it suits the many small values, and magnifies the peaks
+		next.worse = true
+		return best
+	}
+	return next
 }
 
 // logOfY returns a warp that is the log of a positive y, and is straight near any zeros.

@@ -65,13 +65,16 @@ const (
 	preference = 15
 	// These are the costs of its choices: a season of the calendar, a shift's size, a smooth short term, a log
 	// of y, and then its origin. A shift also pays for its place, and any other season for its period.
-	seasonCost, shiftCost, smoothCost, logCost, originCost = 4, 12, 2, 1, 2
+	seasonCost, shiftCost, smoothCost, logCost, originCost = 4, 12, 5, 1, 4
 	// A structure is learned until a step gains under rowPrecision a row.
 	rowPrecision = 0.002
 
 	// There are up to mostSeasons, such as a day, a week and a year. Each takes leastSteps, and one
 	// that is found must repeat leastCycles times.
 	mostSeasons, leastSteps, leastCycles = 3, 1.9, 2
+	// On even rows, evenTries are tried at a time. A whole number of steps is a season of its own if a longer one
+	// holds it more than mostOvertone times.
+	evenTries, mostOvertone = 2, 6.5
 	// There are up to mostShifts of the level, each with leastShifted rows on either side.
 	mostShifts, leastShifted = 3, 3
 	// A log of y is straight within zeroShare of the largest, so that it takes zeros.

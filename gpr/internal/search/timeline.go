@@ -36,6 +36,7 @@ func findTimeline(r *fit.Request, varying []int) *timeline {
 		step, isEven := data.UsualStep(times)
 		isEven = isEven && len(times) == r.Distinct.Rows.Len()
 		t := &timeline{column: c, span: times[len(times)-1] - times[0], step: step, forecasts: given || isEven && len(varying) == 1}
+		t.forecasts = t.forecasts && (given || len(times) >= leastForecast)
 		if check.Finite(t.span) && (isEven || len(varying) == 1) {
 			return t
 		}

@@ -15,7 +15,7 @@ import (
 func (s *search) warpTarget(ctx context.Context) {
 	lead := s.leader()
 	for range warpRounds {
-		if !s.MayWarp || lead.scanned || lead.form.structure != nil && lead.Likelihood.Linear() || !lead.Likelihood.Warps() {
+		if !s.MayWarp || lead.scanned || lead.isStructure() && lead.Likelihood.Linear() || !lead.Likelihood.Warps() {
 			return
 		}
 		lead.scanned = true
