@@ -339,14 +339,14 @@ func TestWorkersLimitEveryCommand(t *testing.T) {
 
 func TestDemoForecastsTheRecord(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it learns 11 parameters from 401 rows")
+		t.Skip("it searches on 401 rows")
 	}
 	s := newShell(t)
 	out, _ := s.run(0, "demo -plot co2.svg", "")
 	var rmse, coverage float64
 	_, scores, _ := strings.Cut(out, "120 months to 2001: ")
 	must(fmt.Sscanf(scores, "RMSE %f ppm, %f", &rmse, &coverage))
-	if !(rmse < 2 && coverage > 50) { // scikit-learn gets 1.22 and 72%
+	if !(rmse < 1.3 && coverage >= 90) { // scikit-learn, with an expert's kernel, gets 1.22 and 72%
 		t.Error(out)
 	}
 	s.contains(s.words("co2.svg"), "1990", "measured later")

@@ -14,7 +14,6 @@ import (
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
-	"github.com/krige-go/krige/gpr/internal/solve"
 	"github.com/krige-go/krige/gpr/internal/toeplitz"
 	"github.com/krige-go/krige/kernel"
 )
@@ -34,10 +33,10 @@ type search struct {
 	guide       kernel.Kernel // by which all candidates find their neighbours, if they do
 	columns     []int         // those that vary
 	values      values
-	time        *timeline    // nil for a table
-	even        solve.Solver // nil, or for structures on evenly spaced rows
-	refused     []season
-	candidates  []*Candidate // Fit's model first
+	time        *timeline        // nil for a table
+	even        *toeplitz.Solver // nil, or for structures on evenly spaced rows
+	refused     []season         // that were tried in vain
+	candidates  []*Candidate     // Fit's model first
 	evaluations int
 }
 
@@ -118,8 +117,9 @@ func (s *search) begin(ctx context.Context, first fit.Estimate) bool {
 		s.evaluations += first.Evaluations
 	case s.time != nil && !first.ByNeighbors():
 		s.judged = s.Distinct.Subset(s.time.order(rows))
-		if even, isEven := toeplitz.New(s.judged.Rows.X, s.time.column); isEven && s.Options.Solver == nil && rows.Noise == nil {
-			s.even = even
+		if even, isEven := toeplitz.New(s.judged.Rows.X, s.time.column, s.time.step); isEven && s.Options.Solver == nil && rows.Noise == nil {
+			s.even = &even
+			s.time.step = even.Step
 		}
 	case first.ByNeighbors():
 		s.time = nil

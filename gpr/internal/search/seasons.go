@@ -17,7 +17,7 @@ func (s *search) roundSeasons(ctx context.Context, best *Candidate) *Candidate {
 	const offWhole = 0.01 // of a step
 	f, rounded := best.form, *best.form.structure
 	rounded.seasons = slices.Clone(rounded.seasons)
-	step := s.time.span / float64(s.judged.Rows.Len()-1)
+	step := s.time.step
 	for i, c := range rounded.seasons {
 		if steps := c.period / step; steps > sharpSteps && math.Abs(steps-math.Round(steps)) > offWhole {
 			rounded.seasons[i].period = math.Round(steps) * step
@@ -57,7 +57,7 @@ func (s *search) addSeason(ctx context.Context, base *Candidate) *Candidate {
 // finds sharp shapes. It adds peaks of y's periodogram, since a short term can hide a smooth one.
 func (s *search) likelySeasons(c *Candidate) (seasons []season) {
 	times, own := data.Column(s.judged.Rows.X, s.time.column), c.form.structure
-	step, anyCost := own.span/float64(len(times)-1), math.Log(float64(len(times)))
+	step, anyCost := own.step, math.Log(float64(len(times)))
 	whole := func(steps int) season {
 		if spectrum.InCalendar(steps) {
 			return season{float64(steps) * step, true, seasonCost}
@@ -74,7 +74,7 @@ func (s *search) likelySeasons(c *Candidate) (seasons []season) {
 	most := spectrum.MostPeriods
 	if s.even != nil {
 		most = evenTries
-		if steps := spectrum.Repeat(c.residuals); steps > 0 && (len(s.Options.Seasons) == 0 || spectrum.InCalendar(steps)) {
+		if steps := spectrum.Repeat(s.even.Spread(c.residuals)); steps > 0 && (len(s.Options.Seasons) == 0 || spectrum.InCalendar(steps)) {
 			add(whole(steps))
 		}
 	}
@@ -95,8 +95,11 @@ func (c season) accountsFor(other season, s *structure) bool {
 	if other.exact && cycles > mostOvertone {
 		return false
 	}
-	const resolution = 0.25 // of a cycle over the span
-	return cycles > 0.5 && cycles < sharpSteps && math.Abs(s.span/other.period/math.Round(cycles)-s.span/c.period) < resolution
+	overtone, resolution := math.Round(cycles), 0.5 // in cycles over the span
+	if !c.exact {
+		resolution *= overtone / 2
+	}
+	return overtone >= 1 && cycles < sharpSteps && math.Abs(s.span/other.period-overtone*s.span/c.period) < resolution
 }
 
 // waves is series for many rows. The seasons are the strongest sinusoids, which drift together. Each

@@ -64,7 +64,7 @@ func (s *search) configure(c *fit.Config, f form) error {
 	if f.kernel != nil {
 		c.Kernel = kernel.Sum(c.Kernel, f.kernel)
 	} else if s.even != nil && f.likelihood.Law == nil {
-		c.Spec.Solver = s.even
+		c.Spec.Solver = *s.even
 	}
 	return err
 }

@@ -110,7 +110,7 @@ func (s structure) sum(variance float64) term {
 		}
 		shape := func(length guess) term { return with(kernel.Periodic(1, 1), length, period) }
 		drift := rough(driftCycles.times(max(c.period, s.span/usualCycles)))
-		if i == 1 { // the shorter season's shape changes through the longer
+		if i == 1 && c.exact { // the shorter season's shape changes through the longer
 			within := with(kernel.Periodic(1, 1), seasonShape, exactly(s.seasons[0].period))
 			terms = append(terms, scaled(seasonShare, drift, shape(seasonShape), within))
 		} else {
@@ -165,10 +165,18 @@ func (s structure) name() string {
 	return name
 }
 
-// plus returns s with another season. The two shortest stay first, since they multiply.
+// plus returns s with another season. The two shortest that are exact come first, since they multiply.
 func (s structure) plus(c season) structure {
 	s.seasons = append(slices.Clip(s.seasons), c)
-	slices.SortFunc(s.seasons, func(a, b season) int { return cmp.Compare(a.period, b.period) })
+	slices.SortFunc(s.seasons, func(a, b season) int {
+		switch {
+		case a.exact && !b.exact:
+			return -1
+		case b.exact && !a.exact:
+			return 1
+		}
+		return cmp.Compare(a.period, b.period)
+	})
 	return s
 }
 

@@ -46,8 +46,8 @@ const (
 	// Another law may raise the RMSE by lawRMSE, or by more if that could be chance.
 	lawRMSE = 1.01
 
-	// A periodic kernel is learned from up to denseSeries rows, or evenSeries if they are evenly
-	// spaced. Past those, the seasons are sinusoids. Past longSeries, every other kernel has a
+	// A periodic kernel is learned from up to denseSeries rows, or evenSeries if they lie on a
+	// grid. Past those, the seasons are sinusoids. Past longSeries, every other kernel has a
 	// state-space form, so that the search stays linear in the rows.
 	denseSeries, longSeries, evenSeries = 500, 1000, 2500
 	// A longer series is searched on at least sampleRows, which settle a few parameters,

@@ -4,7 +4,8 @@
 // and only at the later of its own rows.
 //
 // Durbin's recursion gives the filter b_k that predicts row k from all before it, with an
-// error of variance s_k. Then Ky⁻¹ = Σ b_k·b_kᵀ/s_k.
+// error of variance s_k. Then the inverse is T⁻¹ = Σ b_k·b_kᵀ/s_k. Where a few rows are missing,
+// Ky⁻¹ is the Schur complement of their block of that.
 package toeplitz
 
 import (
@@ -12,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -22,60 +24,76 @@ import (
 
 const name = "toeplitz"
 
-// A Solver takes the rows that it was made for, or the first of them. The kernel must be
-// stationary, and read only their column of time.
-type Solver struct{ grid *mat.Dense }
-
-// New returns the solver for rows in the order of time, if those are evenly spaced. It takes
-// them to be exactly so, which lets months count as even.
-func New(x *mat.Dense, column int) (_ Solver, even bool) {
-	const offStep = 0.1 // is how far a row may be from its place; a month's first day is within 0.08
-	n, columns := x.Dims()
-	first := x.At(0, column)
-	step := (x.At(n-1, column) - first) / float64(n-1)
-	grid := mat.New(n, columns)
-	for i := range n {
-		grid.Set(i, column, float64(i)*step)
-		if !(math.Abs(x.At(i, column)-first-grid.At(i, column)) < offStep*step) {
-			return Solver{}, false
-		}
-	}
-	return Solver{grid}, true
-}
-
 func (Solver) Name() string { return name }
 
-func (Solver) Footprint(p *solve.Problem) (solve.Footprint, error) {
+func (s Solver) Footprint(p *solve.Problem) (solve.Footprint, error) {
 	const vectors = 8 // of the recursion and the gradient
 	if p.RowNoise != nil {
 		return solve.Footprint{}, check.Unsupported("the %s solver needs even noise", name)
 	}
-	return solve.Footprint{Solver: name, Bytes: 8 * float64(p.Rows()*(vectors+len(p.Targets)))}, nil
+	size, _ := s.grid.Dims()
+	return solve.Footprint{Solver: name, Bytes: 8 * float64(size*(vectors+len(p.Targets)+size-len(s.places)))}, nil
 }
 
+// A posterior's vectors are on the grid.
 type posterior struct {
-	solve.Problem
-	grid, lags *mat.Dense // of all the solver's rows, and of these
-	weights    [][]float64
-	gram       *mat.Dense
-	logDet     float64
+	Solver
+	problem solve.Problem
+	lags    *mat.Dense // the part of the grid that its rows span
+	weights [][]float64
+	gram    *mat.Dense
+	logDet  float64
 
-	// By Gohberg and Semencul, Ky⁻¹ is (A·Aᵀ - B·Bᵀ)/variance, for the lower triangular
+	// By Gohberg and Semencul, T⁻¹ is (A·Aᵀ - B·Bᵀ)/variance, for the lower triangular
 	// Toeplitz matrices that have these first columns.
 	a, b     []float64
 	variance float64
+	// Ky⁻¹ is that, less v·vᵀ for each of these.
+	lost [][]float64
 }
 
 func (s Solver) Condition(_ context.Context, p solve.Problem) (solve.Posterior, error) {
-	n, targets := p.Rows(), len(p.Targets)
-	t := &posterior{Problem: p, grid: s.grid, lags: data.Slice(s.grid, 0, n), a: make([]float64, n)}
-	t.weights = data.RowsOf(mat.New(targets, n))
-	covariances := make([]float64, n)
-	kernel.Matrix(mat.Column(covariances), p.Kernel, t.lags, data.Slice(s.grid, 0, 1))
-	covariances[0] += p.NoiseAt(0)
+	var targets [][]float64
+	for _, target := range p.Targets {
+		targets = append(targets, s.Spread(target))
+	}
+	n, empty := len(targets[0]), s.empty(p.Rows())
+	t := &posterior{Solver: s, problem: p, lags: data.Slice(s.grid, 0, n), weights: data.RowsOf(mat.New(len(targets), n))}
+	columns := mat.New(len(empty), n) // of T⁻¹, at the empty places
+	err := t.durbin(func(filter []float64) {
+		end := len(filter)
+		for j, target := range targets {
+			simd.AddScaled(t.weights[j][:end], filter, simd.Dot(filter, target[:end])/t.variance)
+		}
+		for j := 0; j < len(empty) && empty[j] < end; j++ {
+			simd.AddScaled(columns.Row(j)[:end], filter, filter[empty[j]]/t.variance)
+		}
+	})
+	if err == nil && empty != nil {
+		err = t.leaveOut(empty, columns)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.gram = solve.Gram(nil, targets, t.weights)
+	return t, nil
+}
 
+// covariances returns the kernel at the first lags.
+func (t *posterior) covariances(count int) []float64 {
+	values := make([]float64, count)
+	kernel.Matrix(mat.Column(values), t.problem.Kernel, data.Slice(t.grid, 0, count), data.Slice(t.grid, 0, 1))
+	return values
+}
+
+// durbin shows visit each filter in turn, while t.variance is that of its error.
+func (t *posterior) durbin(visit func(filter []float64)) error {
+	n, _ := t.lags.Dims()
+	covariances := t.covariances(n)
+	covariances[0] += t.problem.NoiseAt(0)
 	// The filter grows leftwards from the end of its memory, and a is its mirror image.
 	filters, before := make([]float64, n), make([]float64, n)
+	t.a = make([]float64, n)
 	filters[n-1], t.a[0] = 1, 1
 	t.variance = covariances[0]
 	for k := range n {
@@ -88,19 +106,34 @@ func (s Solver) Condition(_ context.Context, p solve.Problem) (solve.Posterior, 
 			t.variance *= (1 - reflection) * (1 + reflection)
 		}
 		if err := solve.CheckPivot(k, n, t.variance, covariances[0]); err != nil {
-			return nil, err
+			return err
 		}
 		t.logDet += math.Log(t.variance)
-		for j, target := range p.Targets {
-			simd.AddScaled(t.weights[j][:k+1], filter, simd.Dot(filter, target[:k+1])/t.variance)
-		}
+		visit(filter)
 	}
 	t.b = slices.Insert(filters[:n-1], 0, 0)
-	t.gram = solve.Gram(nil, p.Targets, t.weights)
-	return t, nil
+	return nil
 }
 
-func (*posterior) Name() string { return name }
+// leaveOut takes the empty places out of the weights and the determinant.
+func (t *posterior) leaveOut(empty []int, columns *mat.Dense) error {
+	block := mat.New(len(empty), len(empty))
+	for j, column := range data.RowsOf(columns) {
+		copy(block.Row(j), data.Pick(column, empty))
+	}
+	factor, err := chol.Factorize(block, chol.WithWorkers(1))
+	if err != nil {
+		return solve.Explain(err, "among the missing rows")
+	}
+	t.logDet += factor.LogDet()
+	t.lost = data.RowsOf(factor.Forward(columns, columns))
+	for _, weights := range t.weights {
+		for j, share := range factor.ForwardVec(nil, data.Pick(weights, empty)) {
+			simd.AddScaled(weights, t.lost[j], -share)
+		}
+	}
+	return nil
+}
 
 func (t *posterior) Evidence() (*mat.Dense, float64) { return t.gram, t.logDet }
 
@@ -115,35 +148,44 @@ func (t *posterior) Gradient(_ context.Context, mix, _ []float64) (solve.Gradien
 	}
 	for lag := range n {
 		inverse := simd.Dot(t.a[:n-lag], taperedA[lag:]) - simd.Dot(t.b[:n-lag], taperedB[lag:])
+		for _, v := range t.lost {
+			inverse -= simd.Dot(v[:n-lag], v[lag:])
+		}
 		sums[lag] = simd.Dot(alpha[:n-lag], alpha[lag:]) - inverse // for both triangles
 	}
 	sums[0] /= 2
-	g := solve.Gradient{Params: make([]float64, len(kernel.Params(t.Kernel))), Noise: sums[0]}
-	kernel.AddGradient(g.Params, t.Kernel, mat.Column(sums), t.lags, data.Slice(t.lags, 0, 1))
+	g := solve.Gradient{Params: make([]float64, len(kernel.Params(t.problem.Kernel))), Noise: sums[0]}
+	kernel.AddGradient(g.Params, t.problem.Kernel, mat.Column(sums), t.lags, data.Slice(t.lags, 0, 1))
 	return g, nil
 }
 
 // Predict takes q's points for the rows that come next.
 func (t *posterior) Predict(_ context.Context, q solve.Query) error {
-	n := t.Rows()
 	points, _ := q.X.Dims()
-	lags := data.Slice(t.grid, 0, n+points)
-	covariances := make([]float64, n+points)
-	kernel.Matrix(mat.Column(covariances), t.Kernel, lags, data.Slice(lags, 0, 1))
+	places := t.places[t.problem.Rows():][:points]
+	last := places[points-1]
+	covariances := t.covariances(last + 1)
 	slices.Reverse(covariances)
-	for i := range points {
+	for i, place := range places {
 		for j, weights := range t.weights {
-			q.Means[i*len(t.weights)+j] = simd.Dot(weights, covariances[points-1-i:][:n])
+			q.Means[i*len(t.weights)+j] = simd.Dot(weights, covariances[last-place:][:len(weights)])
 		}
 	}
 	return nil
 }
 
-func (t *posterior) Invert(context.Context) ([][]float64, []float64, error) {
-	precision, sum := make([]float64, len(t.a)), 0.0
-	for i := range precision {
+func (t *posterior) Invert(context.Context) (weights [][]float64, precision []float64, err error) {
+	places := t.places[:t.problem.Rows()]
+	diagonal, sum := make([]float64, len(t.a)), 0.0
+	for i := range diagonal {
 		sum += (t.a[i] - t.b[i]) * (t.a[i] + t.b[i])
-		precision[i] = sum / t.variance
+		diagonal[i] = sum / t.variance
+		for _, v := range t.lost {
+			diagonal[i] -= v[i] * v[i]
+		}
 	}
-	return t.weights, precision, nil
+	for _, spread := range t.weights {
+		weights = append(weights, data.Pick(spread, places))
+	}
+	return weights, data.Pick(diagonal, places), nil
 }

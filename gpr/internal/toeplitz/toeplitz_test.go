@@ -16,10 +16,10 @@ import (
 func TestEveryAnswerIsTheDenseSolvers(t *testing.T) {
 	ctx := context.Background()
 	k, _ := kernel.Parse("200*matern52(300) + 0.5*matern12(40)*periodic(0.3, period=3.5) + 0.1*matern12(2)")
-	for _, n := range []int{2, 7, 93} {
+	for _, n := range []int{2, 7, 93} { // the last has gaps
 		x, y := make([]float64, n+2), make([]float64, n+2)
 		for i := range x {
-			x[i], y[i] = 1000+float64(i)/2, math.Sin(float64(i*i))
+			x[i], y[i] = 1000+float64(i+i/20+i/47*3)/2, math.Sin(float64(i*i))
 		}
 		p := solve.Problem{X: mat.Column(x[:n]), Targets: [][]float64{y[:n], x[:n]}, Kernel: k, Noise: 0.05, Limits: check.Limits{Memory: 1 << 30}}
 		answers := func(s solve.Solver) []float64 {
@@ -34,7 +34,7 @@ func TestEveryAnswerIsTheDenseSolvers(t *testing.T) {
 			_ = solved.Predict(ctx, q)
 			return slices.Concat(q.Means, gram.Row(1), []float64{logDet, g.Noise}, g.Params, weights[0], precision)
 		}
-		s, even := New(mat.Column(x), 0)
+		s, even := New(mat.Column(x), 0, 0.48)
 		if !even {
 			t.Fatal("the rows are even")
 		}
@@ -45,7 +45,7 @@ func TestEveryAnswerIsTheDenseSolvers(t *testing.T) {
 			}
 		}
 	}
-	if _, even := New(mat.Column([]float64{0, 1, 3, 4}), 0); even {
-		t.Error("rows with a gap count as even")
+	if _, even := New(mat.Column([]float64{0, 1, 2.3, 3}), 0, 1); even {
+		t.Error("rows off the grid count as even")
 	}
 }
