@@ -21,7 +21,8 @@ type Candidate struct {
 
 	// Merit is the gain over Fit's model, in units of log probability: the mean of
 	// the gains in the posterior, in the total leave-one-out log density and in
-	// rows × -log RMSE, less one for each added parameter, or more if rows are few.
+	// rows × -log RMSE, less one for each added parameter, or more if rows are few. A
+	// series has a backtest in place of the last.
 	Merit float64
 }
 
@@ -43,7 +44,8 @@ func WithSeasons(periods ...float64) Option {
 }
 
 // Search is Fit, and then tries other kernels, a monotone warp of each column and
-// a warp of y, and each [Likelihood] that the data allow. For a series, it also builds trend, seasonal and short-term terms.
+// a warp of y, and each [Likelihood] that the data allow. For a series, it
+// builds a trend, seasons and level shifts, and judges them by forecasts.
 // It keeps Fit's model unless another is clearly better: see [Report].
 //
 // It takes the options of Fit. Those that state something in the units of y (a
