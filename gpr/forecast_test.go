@@ -90,6 +90,12 @@ func TestAShiftIsReportedSavedAndForgotten(t *testing.T) {
 	near(t, "from a warm start", at(must(gpr.Fit(background, steps(0, 100), y, gpr.WithWarmStart(m))), 130).Mean, 20, 1.5)
 }
 
+func TestAShiftInALongSeriesIsPlacedExactly(t *testing.T) {
+	large(t)
+	y := observed(20_000, 1, func(i float64) float64 { return 30*math.Floor(i/12_345) + 3*math.Sin(2*math.Pi*i/24) })
+	sameNumbers(t, "its time", must(gpr.Search(background, steps(0, len(y)), y)).Report().LevelShifts, []float64{12_344.5}, 0)
+}
+
 func TestOtherInputsCountBesideTheTime(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	x, y := mat.New(140, 3), make([]float64, 140)

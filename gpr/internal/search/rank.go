@@ -164,10 +164,11 @@ func (s *search) cost(c *Candidate) float64 {
 }
 
 // structureCost is for what a structure has beyond the usual terms, whose priors already pay for
-// them. In a series of time, those are likelier than Fit's model to begin with.
+// them. In a series of time, those are likelier than Fit's model to begin with, unless the rows
+// look like a smooth curve's.
 func (s *search) structureCost(f form) float64 {
 	cost := s.cost(s.candidates[0]) + float64(len(f.structure.waves))
-	if s.forecasts() {
+	if s.forecasts() && (f.structure.straight || !s.isSmooth()) {
 		cost -= preference
 	}
 	for _, c := range f.structure.seasons {
@@ -193,6 +194,13 @@ func (s *search) structureCost(f form) float64 {
 		cost += float64(len(s.columns))
 	}
 	return cost
+}
+
+// isSmooth reports whether the best plain kernel is the smoothest. The rows are then more likely those
+// of a function than of a series.
+func (s *search) isSmooth() bool {
+	plain := slices.DeleteFunc(slices.Clone(s.candidates), (*Candidate).isStructure)
+	return slices.MinFunc(plain, byMerit).form.name == "rbf"
 }
 
 // parts counts the additions, the warps, and any law that the values of y do not call for.

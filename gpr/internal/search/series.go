@@ -2,14 +2,12 @@ package search
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/fit"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
-	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -33,8 +31,11 @@ func (s *search) series(ctx context.Context) {
 	if best == nil {
 		return
 	}
-	for _, step := range []func(context.Context, *Candidate) *Candidate{s.roundSeasons, s.addSeason, s.switchScale, s.addSeason, s.addShifts, s.scanWarps, s.straighten, s.smoothen} {
-		best = step(ctx, best)
+	changes := []func(context.Context, *Candidate) *Candidate{
+		s.roundSeasons, s.addSeason, s.switchScale, s.addSeason, s.addShifts, s.scanWarps, s.straighten, s.smoothen,
+	}
+	for _, change := range changes {
+		best = change(ctx, best)
 	}
 }
 
@@ -158,44 +159,3 @@ func (s *search) smoothen(ctx context.Context, best *Candidate) *Candidate {
 	f.structure = &smooth
 	return s.better(ctx, f, best, best)
 }
-
-// addShifts adds a step to the mean where the residuals call most for one, for as long as that gains.
-func (s *search) addShifts(ctx context.Context, best *Candidate) *Candidate {
-	for range mostShifts {
-		f := best.form
-		shift, found := s.likeliestShift(best)
-		if !found {
-			break
-		}
-		f.effects = append(slices.Clip(f.effects), shift)
-		next := s.better(ctx, f, best, best)
-		if next == best {
-			break
-		}
-		best = s.switchScale(ctx, next) // which the shift may have decided
-	}
-	return best
-}
-
-// likeliestShift uses that a step's slope in the log likelihood is the sum of the weights after
-// it. It reports whether the largest stands out from the rest by enough to repay its cost.
-func (s *search) likeliestShift(c *Candidate) (_ data.Effect, found bool) {
-	n := len(c.weights)
-	if s.All.Mean.Basis != data.Constant || n <= 2*leastShifted {
-		return data.Effect{}, false
-	}
-	sums, row := make([]float64, n), leastShifted
-	for i := 1; i < n; i++ {
-		sums[i] = sums[i-1] + c.weights[i-1]
-		if leastShifted <= i && i <= n-leastShifted && math.Abs(sums[i]) > math.Abs(sums[row]) {
-			row = i
-		}
-	}
-	gain := sums[row] * sums[row] / (simd.Dot(sums, sums) / float64(n)) / 2
-	x := s.judged.Rows.X
-	at := (x.At(row-1, s.time.column) + x.At(row, s.time.column)) / 2
-	return data.Effect{Column: s.time.column, Step: true, At: at}, gain > s.costOfShift()/2
-}
-
-// costOfShift is in log probability: that of choosing a row, and then a size.
-func (s *search) costOfShift() float64 { return math.Log(float64(s.judged.Rows.Len())) + shiftCost }

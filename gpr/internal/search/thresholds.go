@@ -38,8 +38,8 @@ const (
 	pileRows, pileShare, pileRatio = 5, 0.02, 2
 	// Counts whose median is under smallCount are far from normal, under any warp.
 	smallCount = 30
-	// Tails that gain evidentGain a row would mislead the rest of the search. Those of real
-	// tables gain under half of that, and wait for its end.
+	// Tails that gain evidentGain a row would mislead the rest of the search. Lighter ones, as in
+	// real tables, wait for its end.
 	evidentGain = 0.2
 	// Tails of lightTails degrees of freedom, or more, may be no better than normal ones.
 	lightTails = 4
