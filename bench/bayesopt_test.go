@@ -24,9 +24,9 @@ func BenchmarkBayesoptMinimize(b *testing.B) {
 	})
 }
 
-// BenchmarkBayesoptAsk is one suggestion after n trials.
+// BenchmarkBayesoptAsk is the first suggestion after resuming from n trials, which learns the model afresh.
 func BenchmarkBayesoptAsk(b *testing.B) {
-	sizes(b, []int{20, 100, 500}, func(n int) (float64, func()) {
+	sizes(b, []int{20, 100, 500, 1000}, func(n int) (float64, func()) {
 		x, y := table(n, len(bayesoptCube))
 		trials := make([]bayesopt.Trial, n)
 		for i := range trials {

@@ -3,7 +3,8 @@
 // expected improvement.
 //
 // [Minimize] makes the calls itself. An [Optimizer] hands out points for work
-// that runs elsewhere, several at a time if need be.
+// that runs elsewhere, several at a time if need be, and also takes constraints
+// and several objectives.
 package bayesopt
 
 import (
@@ -15,65 +16,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
-	"github.com/krige-go/krige/gpr/internal/option"
 )
 
-// ErrExhausted means that every point of the space has been tried or is pending.
+// ErrExhausted means that every point of the space has been tried or is pending,
+// and that none is worth measuring again.
 var ErrExhausted = errors.New("bayesopt: every point of the space has been tried")
 
-// An Option configures New or Minimize.
-type Option struct{ apply func(*Optimizer) error }
-
-// WithSeed sets the seed, which is 0 by default. The next point depends only on
-// the space, the seed and the trials so far.
-func WithSeed(seed uint64) Option {
-	return Option{func(o *Optimizer) error {
-		o.seed = seed
-		return nil
-	}}
-}
-
-// WithTrials resumes from earlier trials, which must lie in the space.
-func WithTrials(trials []Trial) Option {
-	return Option{func(o *Optimizer) error {
-		for i, t := range trials {
-			if err := o.space.check(t.X); err != nil {
-				return fmt.Errorf("WithTrials: trial %d: %w", i, err)
-			}
-			o.trials = append(o.trials, t.normalized())
-		}
-		return nil
-	}}
-}
-
-// WithProgress calls report with each new trial as it ends, to log or save it.
-// It runs on the goroutine that called Minimize or Tell.
-func WithProgress(report func(Trial)) Option {
-	return Option{func(o *Optimizer) error {
-		o.report = report
-		return nil
-	}}
-}
-
-// WithWorkers is [gpr.WithWorkers] for the model of the trials.
-func WithWorkers(n int) Option { return withLimit(gpr.WithWorkers(n)) }
-
-// WithMemoryLimit is [gpr.WithMemoryLimit] for the model of the trials.
-func WithMemoryLimit(bytes int64) Option { return withLimit(gpr.WithMemoryLimit(bytes)) }
-
-func withLimit(limit gpr.Option) Option {
-	return Option{func(o *Optimizer) error {
-		o.limits = append(o.limits, limit)
-		_, err := option.Collect(o.limits, option.Resources)
-		return err
-	}}
-}
-
-// Minimize calls f at most evaluations times, and returns the best trial. It
-// stops early if it has tried every point of the space. A call that returns an
-// error, NaN or an infinity is a failed trial, and the run goes on.
+// Minimize calls f at most evaluations times, and returns the best trial, as
+// [Optimizer.Best] does. It stops early if the space is exhausted. A call that
+// returns an error, NaN or an infinity is a failed trial, and the run goes on.
 //
 // If ctx is cancelled, Minimize returns the best trial so far with ctx's error.
 // If no trial succeeded, it returns an error and a Trial whose X is nil.
@@ -89,6 +41,9 @@ func Minimize(ctx context.Context, f func([]float64) (float64, error), space []D
 	if err != nil {
 		return none, err
 	}
+	if o.outcomes() > 1 {
+		return none, errors.New("bayesopt: Minimize's function has one value: use Ask and Tell for constraints or several objectives")
+	}
 	o.trials = slices.DeleteFunc(o.trials, func(t Trial) bool { return t.Pending }) // no one will tell them
 	var failure error
 	for range evaluations {
@@ -102,7 +57,7 @@ func Minimize(ctx context.Context, f func([]float64) (float64, error), space []D
 		if err != nil && failure != nil {
 			break // the point is not to blame
 		}
-		o.record(x, value, failure)
+		o.record(newTrial(x, value, failure, nil))
 	}
 	if errors.Is(err, ErrExhausted) {
 		err = nil
@@ -120,19 +75,45 @@ func Minimize(ctx context.Context, f func([]float64) (float64, error), space []D
 // An Optimizer suggests points and is told their values. It is safe for
 // concurrent use.
 type Optimizer struct {
-	space  space
-	seed   uint64
+	problem
 	report func(Trial)
-	limits []gpr.Option
 
 	turn   chan struct{} // held through an Ask: unlike a mutex, its wait can be cancelled
 	mutex  sync.Mutex
 	trials []Trial
 }
 
+// A problem is all that a suggestion depends on, apart from the trials.
+type problem struct {
+	space      space
+	objectives int
+	limits     []float64 // of the constraints
+	seed       uint64
+	resources  check.Limits
+	memo       memo
+}
+
+// outcomes returns how many numbers a trial measures.
+func (p *problem) outcomes() int { return p.objectives + len(p.limits) }
+
+// check returns an error unless t is a trial of this problem.
+func (p *problem) check(t Trial) error {
+	if err := p.space.check(t.X); err != nil {
+		return err
+	}
+	if t.succeeded() && 1+len(t.Others) != p.outcomes() {
+		return fmt.Errorf("the result has %d values, not %d for WithObjectives and %d for WithConstraints", 1+len(t.Others), p.objectives, len(p.limits))
+	}
+	return nil
+}
+
 // New returns an optimizer over the given dimensions.
 func New(space []Dimension, opts ...Option) (*Optimizer, error) {
-	o := &Optimizer{space: slices.Clone(space), turn: make(chan struct{}, 1)}
+	o := &Optimizer{turn: make(chan struct{}, 1)}
+	o.space = slices.Clone(space)
+	o.objectives = 1
+	o.memo.entries = map[memoKey]memoEntry{}
+	o.resources.Memory = check.DefaultMemory()
 	if err := o.space.validate(); err != nil {
 		return nil, fmt.Errorf("bayesopt: %w", err)
 	}
@@ -144,11 +125,17 @@ func New(space []Dimension, opts ...Option) (*Optimizer, error) {
 			return nil, fmt.Errorf("bayesopt: %w", err)
 		}
 	}
+	for i, t := range o.trials {
+		if err := o.check(t); err != nil {
+			return nil, fmt.Errorf("bayesopt: WithTrials: trial %d: %w", i, err)
+		}
+	}
 	return o, nil
 }
 
-// Ask returns a point that has not been tried, or [ErrExhausted]. The point is
-// pending until it is told, and later ones allow for it. An error changes nothing.
+// Ask returns the next point to try, or [ErrExhausted]. The point is pending until
+// it is told, and later ones allow for it. It repeats an earlier point only if the
+// values are noisy, or to find out whether they are. An error changes nothing.
 func (o *Optimizer) Ask(ctx context.Context) ([]float64, error) {
 	if err := cmp.Or(ctx.Err(), o.space.validate()); err != nil {
 		return nil, err
@@ -168,28 +155,27 @@ func (o *Optimizer) Ask(ctx context.Context) ([]float64, error) {
 	return x, err
 }
 
-// Tell records the value at x, or that it failed: a failure that is not nil, NaN
-// or an infinity. It ends the pending trial at exactly x, if there is one. Any
-// other point of the space may be told too.
-func (o *Optimizer) Tell(x []float64, value float64, failure error) error {
-	if err := o.space.check(x); err != nil {
+// Tell records the result at x. The value is the first objective, and the others are
+// any further objectives and then the constrained quantities. The trial has failed if
+// failure is not nil, when the others may be left out, or if a number is not finite.
+//
+// Tell ends the pending trial at exactly x, if there is one. Any other point of the
+// space may be told too, and any point more than once.
+func (o *Optimizer) Tell(x []float64, value float64, failure error, others ...float64) error {
+	t := newTrial(x, value, failure, others)
+	if err := o.check(t); err != nil {
 		return fmt.Errorf("bayesopt: %w", err)
 	}
-	o.record(x, value, failure)
+	o.record(t)
 	return nil
 }
 
-func (o *Optimizer) record(x []float64, value float64, failure error) {
-	t := Trial{X: x, Value: value}
-	if failure != nil {
-		t.Value = math.NaN()
-		t.Failure = failure.Error()
-	}
+func (o *Optimizer) record(t Trial) {
 	o.mutex.Lock()
-	if i := slices.IndexFunc(o.trials, func(p Trial) bool { return p.Pending && slices.Equal(p.X, x) }); i >= 0 {
-		o.trials[i] = t.normalized()
+	if i := slices.IndexFunc(o.trials, func(p Trial) bool { return p.Pending && slices.Equal(p.X, t.X) }); i >= 0 {
+		o.trials[i] = t
 	} else {
-		o.trials = append(o.trials, t.normalized())
+		o.trials = append(o.trials, t)
 	}
 	o.mutex.Unlock()
 	if o.report != nil {
@@ -206,15 +192,4 @@ func (o *Optimizer) Trials() []Trial {
 		trials[i] = t.normalized()
 	}
 	return trials
-}
-
-// Best returns the first trial with the lowest value, if any has succeeded.
-func (o *Optimizer) Best() (best Trial, found bool) {
-	best.Value = math.NaN()
-	for _, t := range o.Trials() {
-		if check.Finite(t.Value) && (!found || t.Value < best.Value) {
-			best, found = t, true
-		}
-	}
-	return best, found
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -46,17 +45,13 @@ func plain(f func([]float64) float64) objective {
 	return func(x []float64) (float64, error) { return f(x), nil }
 }
 
-// run minimises f, checks that no point is tried twice, and returns every trial too.
+// run minimises f, checks that at most two calls go to repeats, and returns every trial too.
 func run(t *testing.T, f objective, s space, evaluations int, opts ...bayesopt.Option) (best bayesopt.Trial, trials []bayesopt.Trial) {
 	t.Helper()
-	record := bayesopt.WithProgress(func(trial bayesopt.Trial) {
-		if slices.ContainsFunc(trials, func(old bayesopt.Trial) bool { return slices.Equal(old.X, trial.X) }) {
-			t.Errorf("%v was tried twice", trial.X)
-		}
-		trials = append(trials, trial)
-	})
+	record := bayesopt.WithProgress(func(trial bayesopt.Trial) { trials = append(trials, trial) })
 	best = must(bayesopt.Minimize(background, f, s, evaluations, append(opts, record)...))
 	must(bayesopt.New(s, bayesopt.WithTrials(trials))) // each lies in the space
+	below(t, "the count of repeats", float64(countRepeats(trials)), 3)
 	return best, trials
 }
 
@@ -70,7 +65,8 @@ func below(t *testing.T, what string, got, limit float64) {
 func TestFindsBraninsMinimum(t *testing.T) {
 	var regrets []float64
 	for seed := range uint64(3) {
-		best, _ := run(t, plain(branin), plane, 40, bayesopt.WithSeed(seed))
+		best, trials := run(t, plain(branin), plane, 40, bayesopt.WithSeed(seed))
+		below(t, "the count of repeats", float64(countRepeats(trials)), 1)
 		regrets = append(regrets, best.Value)
 	}
 	slices.Sort(regrets)
@@ -107,10 +103,37 @@ func TestTheScaleOfTheValuesDoesNotMatter(t *testing.T) {
 	}
 }
 
-func TestAveragesOutNoise(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	best, _ := run(t, plain(func(x []float64) float64 { return bowl(x) + random.NormFloat64()/2 }), plane, 30)
-	below(t, "the true value", bowl(best.X), 1)
+func TestLeavesAResolvedCornerForADeeperDip(t *testing.T) {
+	var bests []float64
+	for seed := range uint64(5) {
+		best, trials := run(t, plain(func(x []float64) float64 {
+			return (1 + x[0] + x[1]) * (1 - math.Exp(-(square(x[0]-0.75)+square(x[1]-0.55))/0.005))
+		}), unitSquare, 70, bayesopt.WithSeed(seed))
+		bests = append(bests, best.Value)
+		inCorner := slices.DeleteFunc(trials, func(trial bayesopt.Trial) bool { return max(trial.X[0], trial.X[1]) > 1e-3 })
+		below(t, "the count of calls in the corner", float64(len(inCorner)), 5)
+	}
+	below(t, "the median regret", median(bests), 1e-3) // the corner's is 1
+}
+
+func TestPredictsAFunctionThatChangesQuicklyAtOneEnd(t *testing.T) {
+	f := func(x float64) float64 { return math.Sin(2 * math.Log(x+0.01)) }
+	o := must(bayesopt.New(space{bayesopt.Real("x", 0, 1)}))
+	for i := range 16 {
+		x := math.Pow(float64(i)/15, 3)
+		must(0, o.Tell([]float64{x}, f(x), nil))
+	}
+	for x := 0.002; x < 1; x *= 1.3 {
+		below(t, fmt.Sprint("the error at ", x), math.Abs(must(o.Predict(background, []float64{x}))[0].Mean-f(x)), 0.02)
+	}
+}
+
+func TestALogScaleReachesSmallIntegers(t *testing.T) {
+	s := space{bayesopt.LogInteger("size", 1, 1_000_000), bayesopt.Categorical("kind", 1_000_000)}
+	best, _ := run(t, plain(func(x []float64) float64 { return square(math.Log(x[0] / 12)) }), s, 25)
+	if values := must(bayesopt.Named(s, best.X)); values["size"] != 12 || values["kind"] != best.X[1] {
+		t.Errorf("got %v", values)
+	}
 }
 
 func TestAConstantKeepsExploring(t *testing.T) {
@@ -259,7 +282,20 @@ func TestBadInputIsNamed(t *testing.T) {
 	}
 	over := func(d bayesopt.Dimension) error { return minimize(plain(bowl), space{plane[0], d}, 1) }
 	o := must(bayesopt.New(space{bayesopt.Integer("n", 0, 5)}))
+	constrained := must(bayesopt.New(plane, bayesopt.WithConstraints(1)))
+	errorOf := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
+		"from 0 to 9 must be positive":            over(bayesopt.LogInteger("w", 0, 9)),
+		"0 objectives":                            minimize(plain(bowl), plane, 1, bayesopt.WithObjectives(0)),
+		"limits[1] is NaN":                        minimize(plain(bowl), plane, 1, bayesopt.WithConstraints(1, math.NaN())),
+		"use Ask and Tell":                        minimize(plain(bowl), plane, 1, bayesopt.WithConstraints(1)),
+		"the result has 2 values":                 o.Tell([]float64{1}, 0, nil, 0),
+		"the result has 1 values":                 constrained.Tell([]float64{1, 1}, 0, nil),
+		"trial 0: the result":                     errorOf(bayesopt.New(plane, bayesopt.WithTrials([]bayesopt.Trial{{X: []float64{1, 1}}}), bayesopt.WithObjectives(2))),
+		"no trial has succeeded":                  errorOf(o.Predict(background, []float64{1})),
+		"is 7, outside":                           errorOf(o.Predict(background, []float64{7})),
+		`same name, "a"`:                          errorOf(bayesopt.Named(space{plane[0], plane[0]}, []float64{1, 1})),
+		"x has 1 values":                          errorOf(bayesopt.Named(plane, []float64{1})),
 		`1 ("w"): the range from 2 to 2 is empty`: over(bayesopt.Real("w", 2, 2)),
 		"from 3 to 2 is empty":                    over(bayesopt.Integer("w", 3, 2)),
 		"NaN is too wide, or not finite":          over(bayesopt.Real("w", 0, math.NaN())),

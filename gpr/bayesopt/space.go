@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/check"
-	"github.com/krige-go/krige/kernel"
 )
 
 // A Dimension is the range of one input, with both ends included. Constructors
@@ -15,34 +13,60 @@ import (
 type Dimension struct {
 	name      string
 	kind      kind
+	log       bool // searched on a log scale
 	low, high float64
 }
 
 type kind uint8
 
 const (
-	linear kind = iota
-	logarithmic
+	continuous kind = iota
 	integer
 	categorical
 )
 
 // Real is any number from low to high.
-func Real(name string, low, high float64) Dimension { return Dimension{name, linear, low, high} }
+func Real(name string, low, high float64) Dimension {
+	return Dimension{name: name, low: low, high: high}
+}
 
 // Log is Real for a positive number, such as a rate, whose every factor of ten
 // deserves the same attention. The function still gets the number, not its log.
-func Log(name string, low, high float64) Dimension { return Dimension{name, logarithmic, low, high} }
+func Log(name string, low, high float64) Dimension {
+	return Dimension{name: name, log: true, low: low, high: high}
+}
 
 // Integer is a whole number from low to high, which lie within ±1e15.
 func Integer(name string, low, high int) Dimension {
-	return Dimension{name, integer, float64(low), float64(high)}
+	return Dimension{name: name, kind: integer, low: float64(low), high: float64(high)}
+}
+
+// LogInteger is Integer on a log scale, for a positive number such as a batch size.
+func LogInteger(name string, low, high int) Dimension {
+	d := Integer(name, low, high)
+	d.log = true
+	return d
 }
 
 // Categorical is one of count choices that have no order. The function gets the
 // index of the choice, from 0.
 func Categorical(name string, count int) Dimension {
-	return Dimension{name, categorical, 0, float64(count) - 1}
+	return Dimension{name: name, kind: categorical, high: float64(count) - 1}
+}
+
+// Named returns the values of a point by the names of their dimensions, which must differ.
+func Named(dimensions []Dimension, x []float64) (map[string]float64, error) {
+	if err := space(dimensions).check(x); err != nil {
+		return nil, fmt.Errorf("bayesopt: %w", err)
+	}
+	values := make(map[string]float64, len(x))
+	for i, d := range dimensions {
+		if _, taken := values[d.name]; taken {
+			return nil, fmt.Errorf("bayesopt: dimension %d has the same name, %q, as an earlier one", i, d.name)
+		}
+		values[d.name] = x[i]
+	}
+	return values, nil
 }
 
 // largestWhole leaves a float64 room for the halves that encode adds.
@@ -58,34 +82,42 @@ func (d Dimension) validate() error {
 		return fmt.Errorf("the range from %v to %v is too wide, or not finite", d.low, d.high)
 	case d.high < d.low || d.high == d.low && !d.discrete():
 		return fmt.Errorf("the range from %v to %v is empty", d.low, d.high)
-	case d.kind == logarithmic && (d.low <= 0 || !check.Finite(d.high/d.low)):
+	case d.log && (d.low <= 0 || !check.Finite(d.high/d.low)):
 		return fmt.Errorf("the range from %v to %v must be positive, with a finite ratio, for a log scale", d.low, d.high)
 	}
 	return nil
 }
 
-// encode maps a value into [0, 1], where each whole number is the middle of a
-// cell of the same width.
-func (d Dimension) encode(v float64) float64 {
-	switch d.kind {
-	case linear:
-		return (v - d.low) / (d.high - d.low)
-	case logarithmic:
-		return math.Log(v/d.low) / math.Log(d.high/d.low)
+// ends returns the values that are encoded as 0 and 1. A whole number owns the cell
+// of numbers that round to it.
+func (d Dimension) ends() (from, to float64) {
+	if d.discrete() {
+		return d.low - 0.5, d.high + 0.5
 	}
-	return (v - d.low + 0.5) / (d.high - d.low + 1)
+	return d.low, d.high
 }
 
-// decode returns the value whose encoding is nearest to u.
+// encode maps a value into [0, 1].
+func (d Dimension) encode(v float64) float64 {
+	from, to := d.ends()
+	if d.log {
+		return math.Log1p((v-from)/from) / math.Log1p((to-from)/from)
+	}
+	return (v - from) / (to - from)
+}
+
+// decode undoes encode, and gives the nearest end for a u outside [0, 1].
 func (d Dimension) decode(u float64) float64 {
-	v := d.low + u*(d.high-d.low)
-	switch {
-	case u >= 1:
+	if u >= 1 {
 		return d.high
-	case d.kind == logarithmic:
-		v = d.low * math.Exp(u*math.Log(d.high/d.low))
-	case d.discrete():
-		v = d.low + math.Floor(u*(d.high-d.low+1))
+	}
+	from, to := d.ends()
+	v := from + u*(to-from)
+	if d.log {
+		v = from + from*math.Expm1(u*math.Log1p((to-from)/from))
+	}
+	if d.discrete() {
+		v = math.Floor(v + 0.5)
 	}
 	return min(max(v, d.low), d.high)
 }
@@ -141,6 +173,19 @@ func (s space) snap(u []float64) {
 	}
 }
 
+// distance returns the root mean square of the steps between two encoded points.
+func (s space) distance(a, b []float64) float64 {
+	squares := 0.0
+	for i := range s {
+		step := a[i] - b[i]
+		if s[i].kind == categorical && step != 0 {
+			step = codeLength * math.Sqrt2
+		}
+		squares += step * step
+	}
+	return math.Sqrt(squares / float64(len(s)))
+}
+
 // advance moves x to the next point of a cycle through the whole space.
 func (s space) advance(x []float64) {
 	for i, d := range s {
@@ -155,28 +200,4 @@ func (s space) advance(x []float64) {
 		}
 		return
 	}
-}
-
-// kernel is Matérn 5/2 on the dimensions that have an order, times the
-// categorical kernel on the rest.
-func (s space) kernel() kernel.Kernel {
-	var ordered, unordered []int
-	for i, d := range s {
-		if d.kind == categorical {
-			unordered = append(unordered, i)
-		} else {
-			ordered = append(ordered, i)
-		}
-	}
-	switch {
-	case unordered == nil:
-		return kernel.Matern52()
-	case ordered == nil:
-		return kernel.Categorical()
-	}
-	return kernel.Product(kernel.Columns(kernel.Matern52(), ordered...), kernel.Columns(kernel.Categorical(), unordered...))
-}
-
-func tried(trials []Trial, x []float64) bool {
-	return slices.ContainsFunc(trials, func(t Trial) bool { return slices.Equal(t.X, x) })
 }

@@ -1,188 +1,157 @@
 package bayesopt
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/krige-go/krige/internal/lbfgs"
-	"github.com/krige-go/krige/internal/par"
-	"github.com/krige-go/krige/mat"
 )
 
 const (
 	// opening is how many trials come before the model. It is few, for the sake of
-	// small budgets: on Hartmann-6, 10 or 20 found the global minimum no more often.
+	// small budgets: even in 10 dimensions, 12 gave more regret.
 	opening = 6
 
-	uniformDraws, uniformRefined = 512, 5 // candidates from the whole space, and how many are refined
-	nearbyDraws, nearbyRefined   = 128, 2 // the same around the best trial
+	// These are expected improvements, as shares of the targets' standard deviation.
+	promising  = 1e-3 // below it, what the model of the whole space offers is a long shot
+	negligible = 1e-8 // below it, a minimum is resolved about as far as the model's rounding allows
+	// Under noise, so is one below this share of the noise's standard deviation.
+	negligibleInNoise = 3e-3
 
-	// Those lie from 10^farthest of a range away, and down through so many decades.
-	farthest, decades = -0.5, 3
+	// confirmations is how often a noisy best trial is measured before its basin can count
+	// as resolved, since that verdict rests on an estimate of the noise.
+	confirmations = 3
 
-	// A refinement ends when the expected improvement gains under leastGain of itself, or
-	// after mostSteps. Each moves up to longestStep of a range, to stay by its own optimum.
-	leastGain, mostSteps, longestStep = 1e-3, 60, 0.1
+	// mostMeasurements of one point leave a fifth of the noise. With it, a finite space runs out.
+	mostMeasurements = 25
+
+	// remoteDraws is how many random points compete to be the farthest from the trials.
+	remoteDraws = 16
 )
 
-// suggest returns the next point to try. Where a model has nothing to say, that is
-// a random point, or the first untried one after it.
-func (o *Optimizer) suggest(ctx context.Context, trials []Trial) ([]float64, error) {
-	s, seed := o.space, o.seed
-	random := rand.New(rand.NewPCG(seed, uint64(len(trials))+1))
-	u := make([]float64, len(s))
-	for i := range u {
-		u[i] = random.Float64()
-	}
+// suggest returns the next point to try. Where the model has nothing to say, that is
+// a point far from all the trials, or the first untried one after it.
+func (p *problem) suggest(ctx context.Context, trials []Trial) ([]float64, error) {
+	random := rand.New(rand.NewPCG(p.seed, uint64(len(trials))+1))
 	if len(trials) < opening { // a Latin hypercube
-		order := rand.New(rand.NewPCG(seed, 0))
+		order := rand.New(rand.NewPCG(p.seed, 0))
+		u := make([]float64, len(p.space))
 		for i := range u {
-			u[i] = (u[i] + float64(order.Perm(opening)[len(trials)])) / opening
+			u[i] = (random.Float64() + float64(order.Perm(opening)[len(trials)])) / opening
 		}
-	} else {
-		model, err := newSurrogate(ctx, s, trials, o.limits)
-		if err != nil {
-			return nil, err
-		}
-		if model != nil {
-			search := search{model, s, trials, random}
-			if x, err := search.run(ctx); x != nil || err != nil {
-				return x, err
-			}
+		return p.untried(trials, u)
+	}
+	s, err := p.newSurrogate(ctx, trials)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(s.processes, func(p *process) bool { return !p.scale.flat() }) {
+		if x, err := s.improve(ctx, random); x != nil || err != nil {
+			return x, err
 		}
 	}
-	x := s.decode(u)
+	return p.untried(trials, s.remote(random))
+}
+
+// untried returns the first point from u on that has not been tried.
+func (p *problem) untried(trials []Trial, u []float64) ([]float64, error) {
+	x := p.space.decode(u)
 	for range len(trials) + 1 {
-		if !tried(trials, x) {
+		if countAt(trials, x) == 0 {
 			return x, nil
 		}
-		s.advance(x)
+		p.space.advance(x)
 	}
 	return nil, ErrExhausted
 }
 
-// A search looks for the untried point of greatest expected improvement.
-type search struct {
-	*surrogate
-	space  space
-	trials []Trial
-	random *rand.Rand
-}
-
-// A candidate is an encoded point, with the log of its expected improvement.
-type candidate struct {
-	u     []float64
-	score float64
-}
-
-// run refines the best of some random points. It returns nil if it met no
-// untried one.
-func (s *search) run(ctx context.Context) ([]float64, error) {
-	far, err := s.bestDraws(uniformRefined, uniformDraws, func(u []float64) {
+// remote returns the one of a few random points that is farthest from every trial. Each
+// range is joined end to end, since otherwise the edges of the space would always win.
+func (s *surrogate) remote(random *rand.Rand) (best []float64) {
+	widest := math.Inf(-1)
+	for range remoteDraws {
+		u := make([]float64, len(s.space))
 		for i := range u {
-			u[i] = s.random.Float64()
+			u[i] = random.Float64()
 		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	near, err := s.bestDraws(nearbyRefined, nearbyDraws, s.around(s.center))
-	if err != nil {
-		return nil, err
-	}
-	best := candidate{score: math.Inf(-1)}
-	for _, c := range append(near, far...) {
-		if c, err = s.refine(ctx, c); err != nil {
-			return nil, err
-		}
-		if c.score > best.score {
-			best = c
-		}
-	}
-	if best.u == nil {
-		return nil, nil
-	}
-	return s.space.decode(best.u), nil
-}
-
-// around returns a way to draw points near center, at distances of every scale.
-func (s *search) around(center []float64) func(u []float64) {
-	return func(u []float64) {
-		radius := math.Pow(10, farthest-decades*s.random.Float64())
-		for i := range u {
-			u[i] = center[i] + radius*s.random.NormFloat64()
-		}
-		// One discrete dimension, perhaps, takes at least a whole step.
-		switch i := s.random.IntN(len(u)); s.space[i].kind {
-		case categorical:
-			u[i] = s.random.Float64()
-		case integer:
-			u[i] += float64(s.random.IntN(3)-1) / (s.space[i].high - s.space[i].low + 1)
-		}
-	}
-}
-
-// bestDraws draws some points, and returns the best few that have not been tried.
-func (s *search) bestDraws(few, draws int, draw func(u []float64)) (best []candidate, err error) {
-	points := mat.New(draws, len(s.space))
-	for i := range draws {
-		draw(points.Row(i))
-		s.space.snap(points.Row(i))
-	}
-	predictions, err := s.model.Predict(points)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]candidate, draws)
-	for i, p := range predictions {
-		all[i].u = points.Row(i)
-		all[i].score, _, _ = s.improvement(p)
-	}
-	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	for _, c := range slices.CompactFunc(all, func(a, b candidate) bool { return slices.Equal(a.u, b.u) }) {
-		if len(best) < few && !tried(s.trials, s.space.decode(c.u)) {
-			best = append(best, c)
-		}
-	}
-	return best, nil
-}
-
-// refine improves c by L-BFGS: first with the integers free to take any value, and
-// then, if there are any, with them rounded and held.
-func (s *search) refine(ctx context.Context, c candidate) (candidate, error) {
-	u := c.u
-	for _, held := range []kind{categorical, integer} {
-		settings := lbfgs.Settings{Low: slices.Clone(u), High: slices.Clone(u), Tolerance: leastGain, MaxStep: longestStep, Evaluations: mostSteps}
-		for i, d := range s.space {
-			if d.kind < held {
-				settings.Low[i], settings.High[i] = 0, 1
-			}
-		}
-		result, err := lbfgs.Minimize(func(u, grad []float64) (float64, error) {
-			p, g, err := s.model.GradientAt(u)
-			if err = cmp.Or(par.Err(ctx), err); err != nil {
-				return 0, err
-			}
-			value, byMean, byVariance := s.improvement(p)
-			for i := range grad {
-				grad[i] = -byMean*g.Mean[i] - byVariance*g.Variance[i]
-			}
-			return -value, nil
-		}, u, settings)
-		if err != nil {
-			return c, err
-		}
-		u = slices.Clone(result.X)
 		s.space.snap(u)
-		if slices.Equal(u, result.X) {
-			if !tried(s.trials, s.space.decode(u)) && -result.Value > c.score {
-				c = candidate{u, -result.Value}
+		gap := math.Inf(1)
+		for _, other := range s.points {
+			squares := 0.0
+			for i := range u {
+				step := math.Abs(u[i] - other[i])
+				step = min(step, 1-step)
+				squares += step * step
 			}
-			break
+			gap = min(gap, squares)
+		}
+		if gap > widest {
+			best, widest = u, gap
 		}
 	}
-	return c, nil
+	return best
+}
+
+// improve returns a point that is worth a call, or nil.
+func (s *surrogate) improve(ctx context.Context, random *rand.Rand) ([]float64, error) {
+	if err := s.assume(ctx); err != nil {
+		return nil, err
+	}
+	contenders := s.contenders()
+	front := paretoFront(contenders)
+	if front != nil && slices.ContainsFunc(indices(s.outcomes()), s.doubtful) {
+		if x := s.trials[front[0].row].X; s.repeatable(x) {
+			return slices.Clone(x), nil
+		}
+	}
+	best, err := s.newSearch(front, random).run(ctx, uniformDraws)
+	switch {
+	case err != nil || best.x == nil:
+		return nil, err
+	case front == nil:
+		return best.x, nil
+	case s.objectives > 1 && best.score > s.scoreOf(negligible, front[0]):
+		return best.x, nil
+	case s.objectives > 1:
+		return nil, nil
+	case best.score > s.scoreOf(promising, front[0]):
+		return s.lessMeasured(best.x, front[0]), nil
+	}
+	if x := s.trials[front[0].row].X; s.allowed(x) && countAt(s.trials, x) < confirmations {
+		return slices.Clone(x), nil
+	}
+	return s.improveBasins(ctx, contenders, random)
+}
+
+// scoreOf returns the score of improving on c by a share of each objective's spread,
+// or by the least that counts under its noise.
+func (s *surrogate) scoreOf(share float64, c contender) (score float64) {
+	for k, target := range c.values {
+		p := s.processes[k]
+		score += math.Log(max(share*p.spread, negligibleInNoise*math.Sqrt(p.noise))) + p.scale.logSlope(target)
+	}
+	return score
+}
+
+// repeatable reports whether x is not pending, has never failed, and has measurements to spare.
+func (s *surrogate) repeatable(x []float64) bool {
+	return countAt(s.trials[s.measured:], x) == 0 && countAt(s.trials, x) < mostMeasurements
+}
+
+// allowed reports whether x is new or, if an outcome is known to be noisy, may be measured again.
+func (s *surrogate) allowed(x []float64) bool {
+	if slices.ContainsFunc(s.repeats, func(r repeats) bool { return r.varies }) {
+		return s.repeatable(x)
+	}
+	return countAt(s.trials, x) == 0
+}
+
+// lessMeasured returns x, or the incumbent's point if that has been measured fewer times.
+// The incumbent cannot improve on itself, but to measure it may settle which is better.
+func (s *surrogate) lessMeasured(x []float64, incumbent contender) []float64 {
+	rival := s.trials[incumbent.row].X
+	if countAt(s.trials, rival) < countAt(s.trials, x) && s.allowed(rival) {
+		return slices.Clone(rival)
+	}
+	return x
 }

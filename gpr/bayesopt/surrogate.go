@@ -2,152 +2,149 @@ package bayesopt
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
-
-	"github.com/krige-go/krige/gpr"
-	"github.com/krige-go/krige/gpr/internal/check"
-	"github.com/krige-go/krige/gpr/internal/option"
-	"github.com/krige-go/krige/mat"
 )
 
-// widestStep caps the step from one value to the next on the log scale, so that a
-// penalty such as 1e300 is not a cliff that dwarfs all else.
-const widestStep = 2
-
-// A surrogate models a rising function of the objective, on encoded points.
+// A surrogate models each outcome of some trials. It is for one goroutine.
 type surrogate struct {
-	model  *gpr.Model
-	best   float64   // the lowest mean at any trial
-	center []float64 // where that is
+	*problem
+	region  int // 0 for the whole space, and from 1 for the basins
+	repeats []repeats
+
+	trials    []Trial     // those that succeeded, and then the others
+	points    [][]float64 // the same, encoded
+	measured  int         // how many succeeded
+	processes []*process  // for each outcome; none if no trial succeeded
 }
 
-// newSurrogate returns nil until two trials have different values.
-func newSurrogate(ctx context.Context, s space, trials []Trial, limits []gpr.Option) (*surrogate, error) {
-	var points, values []float64
+// newSurrogate models the trials that succeeded.
+func (p *problem) newSurrogate(ctx context.Context, trials []Trial) (*surrogate, error) {
+	s := &surrogate{problem: p, repeats: countRepeats(trials, p.outcomes())}
+	return s, s.fit(ctx, trials)
+}
+
+func (s *surrogate) fit(ctx context.Context, trials []Trial) error {
+	var others []Trial
 	for _, t := range trials {
-		if check.Finite(t.Value) {
-			points = append(points, s.encode(t.X)...)
-			values = append(values, t.Value)
+		if t.succeeded() {
+			s.trials = append(s.trials, t)
+		} else {
+			others = append(others, t)
 		}
 	}
-	opts := append([]gpr.Option{gpr.WithKernel(s.kernel()), option.Surrogate}, limits...)
-	model, y, err := fitBestScale(ctx, mat.FromSlice(len(values), len(s), points), values, opts)
-	if model == nil {
-		return nil, err
+	s.measured = len(s.trials)
+	s.trials = append(s.trials, others...)
+	for _, t := range s.trials {
+		s.points = append(s.points, s.space.encode(t.X))
 	}
-	// The other trials count as exact values, so that none looks worth repeating.
-	// A pending one gets what the model expects. A failed one gets a poor value
-	// that is still plausible: a cliff would spoil the fit around it.
-	noise, lowest := slices.Repeat([]float64{model.NoiseVariance()}, len(y)), slices.Min(y)
-	for _, t := range trials {
-		if check.Finite(t.Value) {
-			continue
-		}
-		u := s.encode(t.X)
-		p, err := model.PredictAt(u)
+	if s.measured == 0 {
+		return nil
+	}
+	if err := s.claimMemory(); err != nil {
+		return err
+	}
+	for k := range s.outcomes() {
+		h, err := s.learn(ctx, k)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if !t.Pending {
-			p.Mean = max(p.Mean, lowest) + math.Sqrt(p.Variance)
+		p := s.newProcess(k, indices(s.measured))
+		if err := p.fit(ctx, h); err != nil {
+			return err
 		}
-		points = append(points, u...)
-		y = append(y, p.Mean)
-		noise = append(noise, 0)
+		s.processes = append(s.processes, p)
 	}
-	x := mat.FromSlice(len(y), len(s), points)
-	if len(y) > len(values) {
-		opts := append([]gpr.Option{gpr.WithPointNoise(noise), gpr.WithMean(gpr.ConstantMean())}, limits...)
-		if model, err = gpr.NewContext(ctx, x, y, model.Kernel(), 0, opts...); err != nil {
-			return nil, err
-		}
-	}
-	means, err := model.Mean(nil, x)
-	if err != nil {
-		return nil, err
-	}
-	best := slices.Min(means)
-	return &surrogate{model, best, x.Row(slices.Index(means, best))}, nil
+	return nil
 }
 
-// fitBestScale fits the values on two scales, and returns the likelier model with
-// its targets, which run from 0 to 1, or nil if no two values differ. One scale is
-// straight. The other is log(knee + gap), for the gap above the lowest value,
-// which keeps a few huge values from flattening the rest. The knee is the lower
-// quartile of the gaps.
-func fitBestScale(ctx context.Context, x *mat.Dense, values []float64, opts []gpr.Option) (best *gpr.Model, targets []float64, err error) {
-	if len(values) == 0 {
-		return nil, nil, nil
+// claimMemory counts two triangles for each outcome, for the whole space and for a basin,
+// and the three squares that learning needs.
+func (s *surrogate) claimMemory() error {
+	n, learned := float64(len(s.trials)), float64(min(s.measured, mostLearned))
+	bytes := 8 * (n*n*float64(s.outcomes()) + 3*learned*learned)
+	if err := s.resources.Claim(bytes, fmt.Sprintf("%d trials", len(s.trials)), "resume from fewer"); err != nil {
+		return fmt.Errorf("bayesopt: %w", err)
 	}
-	lowest, gaps := slices.Min(values), make([]float64, len(values))
-	for i, v := range values {
-		gaps[i] = v/4 - lowest/4 // so that a sum of two cannot overflow
+	return nil
+}
+
+// newProcess returns that of outcome k at some rows, still to be fitted. Its scale is
+// finest at an objective's lowest value, or at a constraint's boundary, where the target is 0.
+func (s *surrogate) newProcess(k int, rows []int) *process {
+	points, values := make([][]float64, len(rows)), make([]float64, len(rows))
+	for i, row := range rows {
+		points[i] = s.points[row]
+		values[i] = s.trials[row].outcome(k)
 	}
-	levels := slices.Compact(slices.Sorted(slices.Values(gaps)))
-	if len(levels) < 2 {
-		return nil, nil, nil
+	finest := slices.Min(values)
+	if k >= s.objectives {
+		finest = boundary(values, s.limits[k-s.objectives])
 	}
-	widest, knee := levels[len(levels)-1], levels[max(1, (len(levels)-1)/4)]
-	logs := make([]float64, len(levels))
-	for i := 1; i < len(levels); i++ {
-		logs[i] = logs[i-1] + min(math.Log((knee+levels[i])/(knee+levels[i-1])), widestStep)
+	return newProcess(s.space, points, newScale(values, finest), s.resources.Workers)
+}
+
+// boundary returns the limit, unless values lie right on it, as counts of errors may. Those
+// are not in doubt, so the boundary is then halfway to the nearest value that is over.
+func boundary(values []float64, limit float64) float64 {
+	over := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v <= limit })
+	if len(over) == 0 || !slices.Contains(values, limit) {
+		return limit
 	}
-	span := logs[len(logs)-1]
-	scales := []func(gap float64) (y, logSlope float64){
-		func(gap float64) (float64, float64) { return gap / widest, -math.Log(widest) },
-		func(gap float64) (float64, float64) {
-			level, _ := slices.BinarySearch(levels, gap)
-			return logs[level] / span, -math.Log(knee+gap) - math.Log(span)
-		},
+	return limit/2 + slices.Min(over)/2
+}
+
+// assume counts pending and failed trials as exact values, so that none looks worth
+// repeating. A pending one gets what the model expects. A failed one gets poor objectives
+// that are still plausible: a cliff would spoil the fit around it.
+func (s *surrogate) assume(ctx context.Context) error {
+	trials, points := s.trials[s.measured:], s.points[s.measured:]
+	if len(trials) == 0 {
+		return nil
 	}
-	bestEvidence := math.Inf(-1)
-	for _, scale := range scales {
-		y, evidence := make([]float64, len(gaps)), 0.0
-		for i, gap := range gaps {
-			var logSlope float64
-			y[i], logSlope = scale(gap)
-			evidence += logSlope
-		}
-		model, err := gpr.Fit(ctx, x, y, opts...)
+	for k, p := range s.processes {
+		beliefs, err := p.beliefs(ctx, points, nil)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		evidence += model.LogLikelihood()
-		if evidence > bestEvidence {
-			best, targets, bestEvidence = model, y, evidence
+		targets := make([]float64, len(trials))
+		for i, b := range beliefs {
+			targets[i] = b.mean
+			if k < s.objectives && !trials[i].Pending {
+				targets[i] = max(b.mean, 0) + math.Sqrt(b.variance) // 0 is the lowest value's target
+			}
+		}
+		if err := p.extend(ctx, points, targets); err != nil {
+			return err
 		}
 	}
-	return best, targets, nil
+	return nil
 }
 
-// improvement returns the log of the expected improvement on s.best, and its
-// derivatives in p's mean and variance.
-func (s *surrogate) improvement(p gpr.Prediction) (value, byMean, byVariance float64) {
-	variance := max(p.Variance, 1e-20) // below rounding, for targets from 0 to 1
-	sd := math.Sqrt(variance)
-	z := (s.best - p.Mean) / sd
-	value, slope := logH(z)
-	if variance == p.Variance {
-		byVariance = (1 - z*slope) / (2 * variance)
+// contender returns a row with the model's means of its objectives.
+func (s *surrogate) contender(row int) contender {
+	c := contender{row, make([]float64, s.objectives)}
+	for k := range c.values {
+		c.values[k] = s.processes[k].fitted(row)
 	}
-	return value + math.Log(sd), -slope / sd, byVariance
+	return c
 }
 
-// logH returns the log of h(z) = φ(z) + zΦ(z), and its derivative Φ/h.
-func logH(z float64) (value, slope float64) {
-	logDensity := -(z*z + math.Log(2*math.Pi)) / 2
-	const cancels, depth = -5, 24.0 // from there, a fraction of that depth is exact to rounding
-	if z > cancels {
-		below := math.Erfc(-z/math.Sqrt2) / 2
-		h := math.Exp(logDensity) + z*below
-		return math.Log(h), below / h
+// contenders returns the rows that have not failed, and are thought to meet the constraints.
+func (s *surrogate) contenders() (all []contender) {
+	for row, t := range s.trials {
+		feasible := t.succeeded() || t.Pending
+		for i, limit := range s.limits {
+			if k := s.objectives + i; t.succeeded() && !s.noisy(k) {
+				feasible = feasible && t.outcome(k) <= limit
+			} else {
+				feasible = feasible && s.processes[k].fitted(row) <= 0
+			}
+		}
+		if feasible {
+			all = append(all, s.contender(row))
+		}
 	}
-	// Here the sum cancels, and then underflows. With t = -z, Laplace's continued
-	// fraction is Φ/φ = 1/(t + 1/c) for c = t + 2/(t + 3/(t + …)), so h = φ/(tc + 1).
-	c := -z
-	for k := depth; k >= 2; k-- {
-		c = k/c - z
-	}
-	return logDensity - math.Log(1-z*c), c
+	return all
 }
