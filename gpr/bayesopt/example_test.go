@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/krige-go/krige/gpr/bayesopt"
 )
@@ -66,4 +67,45 @@ func ExampleWithTrials() {
 	// Output:
 	// [{"X":[1],"Value":8.5},{"X":[3],"Failure":"out of memory"}]
 	// [2] <nil>
+}
+
+func ExampleWithConstraints() {
+	space := []bayesopt.Dimension{bayesopt.LogInteger("timeout", 1, 1000)}
+	o, _ := bayesopt.New(space, bayesopt.WithConstraints(0.01))
+	for range 15 {
+		x, _ := o.Ask(context.Background())
+		latency, errorRate := 20+x[0]/10, math.Exp(-x[0]/12)
+		o.Tell(x, latency, nil, errorRate)
+	}
+	best, _ := o.Best()
+	fmt.Println(bayesopt.Named(space, best.X))
+	// Output: map[timeout:56] <nil>
+}
+
+func ExampleOptimizer_Front() {
+	o, _ := bayesopt.New([]bayesopt.Dimension{bayesopt.Integer("servers", 1, 9)}, bayesopt.WithObjectives(2))
+	for range 8 {
+		x, _ := o.Ask(context.Background())
+		cost, latency := 5*x[0], 36/x[0]+4*x[0]
+		o.Tell(x, cost, nil, latency)
+	}
+	front, _ := o.Front(context.Background())
+	for _, t := range front {
+		fmt.Println(t.X, t.Value, t.Others)
+	}
+	// Output:
+	// [1] 5 [40]
+	// [2] 10 [26]
+	// [3] 15 [24]
+}
+
+func ExampleEstimate() {
+	random := rand.New(rand.NewPCG(1, 1))
+	latency := func(x []float64) (float64, error) {
+		return 100 + 50*math.Pow(x[0]-0.3, 2) + 2*random.NormFloat64(), nil
+	}
+	best, _ := bayesopt.Minimize(context.Background(), latency, []bayesopt.Dimension{bayesopt.Real("share", 0, 1)}, 40)
+	expected := best.Expected[0]
+	fmt.Println("the interval holds 100:", expected.Low < 100 && 100 < expected.High)
+	// Output: the interval holds 100: true
 }
