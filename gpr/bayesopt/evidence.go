@@ -40,8 +40,8 @@ func (p prior) cost(v float64) (value, slope float64) {
 	return z * z / 2, z / p.spread
 }
 
-// priors returns that of each hyperparameter. Their numbers gave the least regret on the
-// half of the optimise suite that is for tuning, and little depends on them.
+// priors returns that of each hyperparameter. Their numbers were chosen by regret, on the
+// half of the optimise suite in bench/peers that is for tuning.
 func priors(dimensions int, s *scale, exact bool) []prior {
 	noise := prior{mode: -6, spread: 5, low: math.Log(leastNoise), high: 5}
 	if exact { // or else a narrow dip would be taken for a wild measurement

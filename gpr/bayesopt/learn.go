@@ -18,7 +18,7 @@ const (
 	freshEvaluations = 50
 	laterEvaluations = 6
 
-	// mostLearned is how many trials they are learned from: about 1 ms an evaluation.
+	// mostLearned is how many trials they are learned from, which keeps an evaluation under 1 ms.
 	mostLearned = 160
 )
 

@@ -173,7 +173,8 @@ func (s space) snap(u []float64) {
 	}
 }
 
-// distance returns the root mean square of the steps between two encoded points.
+// distance returns the root mean square of the steps between two encoded points. A change
+// of choice is the step that it is to the kernel.
 func (s space) distance(a, b []float64) float64 {
 	squares := 0.0
 	for i := range s {
