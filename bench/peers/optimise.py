@@ -1,84 +1,73 @@
-"""Optuna's GP sampler on the test functions of optimise.go."""
+"""Optuna's samplers on the test problems of objectives.py."""
 
 import functools
-from collections.abc import Callable, Iterator
+import json
+import time
+from collections.abc import Iterator
 
+import greenlet  # noqa: F401  Optuna takes a slow path without it.
 import numpy as np
+import optuna
+from optuna.samplers import BaseSampler, GPSampler, TPESampler
 
 from job import Array, Job, Way
+from objectives import FUNCTIONS
 
 
-def _branin(x: Array) -> float:
-    valley = x[1] - 5.1 * x[0] ** 2 / (4 * np.pi**2) + 5 * x[0] / np.pi - 6
-    return float(valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(x[0]) + 10)
+def _sampler(job: Job) -> BaseSampler:
+    def constraints(trial: optuna.trial.FrozenTrial) -> list[float]:
+        return list(trial.user_attrs["constraints"])
 
-
-def _hartmann(x: Array, wells: Array) -> float:
-    """Each row of wells is a depth, six rates and a center."""
-    return float(-wells[:, 0] @ np.exp(-(wells[:, 1:7] * (x - wells[:, 7:]) ** 2).sum(axis=1)))
-
-
-def _camel(x: Array) -> float:
-    a, b = x
-    return float((4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + (4 * b**2 - 4) * b**2)
-
-
-def _goldstein_price(x: Array) -> float:
-    a, b = x
-    first = 1 + (a + b + 1) ** 2 * (19 - 14 * a + 3 * a**2 - 14 * b + 6 * a * b + 3 * b**2)
-    return float(
-        first * (30 + (2 * a - 3 * b) ** 2 * (18 - 32 * a + 12 * a**2 + 48 * b - 36 * a * b + 27 * b**2))
+    build = {
+        "GP": GPSampler,
+        "GP, deterministic": functools.partial(GPSampler, deterministic_objective=True),
+        "TPE": TPESampler,
+        "TPE, multivariate": functools.partial(TPESampler, multivariate=True),
+    }[job.text["sampler"]]
+    return build(
+        seed=int(job.numbers["seed"]), constraints_func=constraints if job.numbers["constraints"] else None
     )
 
 
-def _levy(x: Array) -> float:
-    w = 1 + (x - 1) / 4
-    middle = ((w[:-1] - 1) ** 2 * (1 + 10 * np.sin(np.pi * w[:-1] + 1) ** 2)).sum()
-    return float(np.sin(np.pi * w[0]) ** 2 + middle + (w[-1] - 1) ** 2 * (1 + np.sin(2 * np.pi * w[-1]) ** 2))
+def _suggest(trial: optuna.Trial, name: str, kind: str, low: float, high: float) -> float:
+    if kind == "categorical":
+        return float(trial.suggest_categorical(name, range(int(high) + 1)))
+    if kind.endswith("integer"):
+        return float(trial.suggest_int(name, int(low), int(high), log=kind.startswith("log")))
+    return float(trial.suggest_float(name, low, high, log=kind == "log"))
 
 
-FUNCTIONS: dict[str, Callable[..., float]] = {
-    "Branin": _branin,
-    "Hartmann-6": _hartmann,
-    "Camel": _camel,
-    "Goldstein-Price": _goldstein_price,
-    "Styblinski-Tang-3": lambda x: (x**4 - 16 * x**2 + 5 * x).sum() / 2,
-    "Rosenbrock-4": lambda x: (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum(),
-    "Levy-4": _levy,
-    "Ackley-5": lambda x: (
-        20 + np.e - 20 * np.exp(-np.sqrt((x**2).mean()) / 5) - np.exp(np.cos(2 * np.pi * x).mean())
-    ),
-}
+def _study(job: Job, draws: Array) -> list[float]:
+    """Makes a call for each draw of the noise."""
+    inputs = json.loads(job.text["inputs"])
+    count = int(job.numbers["objectives"])
+
+    def call(trial: optuna.Trial) -> list[float]:
+        x = [_suggest(trial, f"x{i}", d["Kind"], d["Low"], d["High"]) for i, d in enumerate(inputs)]
+        truth = np.atleast_1d(FUNCTIONS[job.text["function"]](np.array(x)))
+        trial.set_user_attr("row", [*x, *truth])
+        trial.set_user_attr("constraints", truth[count:].tolist())
+        spread = job.numbers["noise"] + job.numbers["relative noise"] * truth[:count]
+        return list(truth[:count] + spread * draws[trial.number])
+
+    start = time.process_time()
+    study = optuna.create_study(sampler=_sampler(job), directions=["minimize"] * count)
+    study.optimize(call, n_trials=len(draws))
+    seconds = time.process_time() - start
+    return [seconds, *(v for trial in study.best_trials for v in trial.user_attrs["row"])]
 
 
-def _study(f: Callable[[Array], float], bounds: Array, evaluations: int, seed: int) -> list[float]:
-    import greenlet  # noqa: F401  Optuna takes a slow path without it.
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed))
-    study.optimize(
-        lambda trial: f(
-            np.array([trial.suggest_float(f"x{i}", low, high) for i, (low, high) in enumerate(bounds)])
-        ),
-        n_trials=evaluations,
-    )
-    return [study.best_value, *study.best_params.values()]
-
-
-@functools.cache
-def _warm_up() -> None:
-    """Keeps the imports and first calls out of the timed runs."""
-    _study(_branin, np.array([[0.0, 1.0]] * 2), 12, 0)
+_warm: set[str] = set()
 
 
 def minimise(job: Job) -> Iterator[Way]:
-    """Answers with the best value, and then its point."""
+    """Answers with the CPU time, and then each best trial's point and true outcomes."""
     from worker import use_threads
 
-    arrays = dict(job.arrays)
-    bounds = arrays.pop("bounds")
-    f = functools.partial(FUNCTIONS[job.text["function"]], **arrays)
-    _warm_up()
-    use_threads(int(job.numbers["threads"]))
-    yield Way(lambda: _study(f, bounds, int(job.numbers["evaluations"]), int(job.numbers["seed"])))
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # no line for each trial
+    draws = job.arrays["draws"]
+    if job.text["sampler"] not in _warm:  # keeps the imports and first calls out of the times
+        _warm.add(job.text["sampler"])
+        _study(job, draws[:12])
+    use_threads(1)
+    yield Way(lambda: _study(job, draws))
