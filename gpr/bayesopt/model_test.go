@@ -133,7 +133,8 @@ func TestAScaleGivesBackEveryValue(t *testing.T) {
 }
 
 func TestEveryWholeNumberOwnsACell(t *testing.T) {
-	for _, d := range []Dimension{Integer("a", -3, 9), LogInteger("b", 1, 300), Integer("c", largestWhole-5, largestWhole), LogInteger("d", largestWhole-5, largestWhole)} {
+	const top = min(math.MaxInt, int64(largestWhole))
+	for _, d := range []Dimension{Integer("a", -3, 9), LogInteger("b", 1, 300), Integer("c", int(top-5), int(top)), LogInteger("d", int(top-5), int(top))} {
 		for v := d.low; v <= d.high; v++ {
 			near(t, d.name, d.decode(d.encode(v)), v, 0)
 		}
