@@ -102,11 +102,6 @@ func (r *Request) Likelihood(l likelihood.Likelihood) likelihood.Likelihood {
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
 	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(*cmp.Or(r.Options.Likelihood, new(likelihood.Likelihood))), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
-	if r.Options.Surrogate {
-		c.Automatic = false
-		c.Thorough = false
-		c.Widen = false
-	}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}
@@ -166,7 +161,7 @@ func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Mode
 	if t, err = t.Settle(ctx, h, tolerance); err != nil {
 		return e, nil, err
 	}
-	if r.Options.Solver == nil && !r.Options.Surrogate {
+	if r.Options.Solver == nil {
 		p := t.Problem(h)
 		e.Solver = defaultSolver(&p)
 		t.Solver = e.Solver

@@ -46,15 +46,8 @@ type Set struct {
 
 	Kernels map[string]kernel.Kernel // users' own, by name, for Load
 
-	Surrogate, EstimatedNoise bool // see the options
+	EstimatedNoise bool // see the option
 }
-
-// Surrogate makes Fit take the first optimum as it is. That suits a model that chooses its
-// own next rows, and is fitted again after each.
-var Surrogate = New("Surrogate", func(s *Set) error {
-	s.Surrogate = true
-	return nil
-})
 
 // EstimatedNoise says that the point noise came from an earlier model. It then rules out
 // neither that model's warp nor the allowance.
@@ -76,7 +69,7 @@ var (
 	Resources = []string{"WithWorkers", "WithMemoryLimit"}
 	Modelling = []string{"WithMean", "WithPointNoise", "WithSolver"}
 	Learning  = []string{"WithKernel", "WithMaximumLikelihood", "WithRestarts", "WithProgress"}
-	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithLikelihood", "WithNoiseVariance", "WithWarmStart", "Surrogate", "EstimatedNoise"})
+	Fitting   = slices.Concat(Resources, Modelling, Learning, []string{"WithLikelihood", "WithNoiseVariance", "WithWarmStart", "EstimatedNoise"})
 	Searching = slices.Concat(Fitting, []string{"WithSeasons", "TimeColumn"})
 )
 
