@@ -168,7 +168,7 @@ func (s *search) cost(c *Candidate) float64 {
 // look like a smooth curve's.
 func (s *search) structureCost(f form) float64 {
 	cost := s.cost(s.candidates[0]) + float64(len(f.structure.waves))
-	if s.forecasts() && (f.structure.straight || !s.isSmooth()) {
+	if s.forecasts() && !s.isCurve() {
 		cost -= preference
 	}
 	for _, c := range f.structure.seasons {
@@ -196,11 +196,11 @@ func (s *search) structureCost(f form) float64 {
 	return cost
 }
 
-// isSmooth reports whether the best plain kernel is the smoothest. The rows are then more likely those
-// of a function than of a series.
-func (s *search) isSmooth() bool {
+// isCurve reports whether the rows have no trend, and their best plain kernel is the smoothest. They are
+// then more likely those of a function than of a series.
+func (s *search) isCurve() bool {
 	plain := slices.DeleteFunc(slices.Clone(s.candidates), (*Candidate).isStructure)
-	return slices.MinFunc(plain, byMerit).form.name == "rbf"
+	return !s.time.trends && slices.MinFunc(plain, byMerit).form.name == "rbf"
 }
 
 // parts counts the additions, the warps, and any law that the values of y do not call for.

@@ -10,6 +10,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/fit"
+	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -20,6 +21,7 @@ type timeline struct {
 	// forecasts reports that the rows are surely a series in time, and not just a function of one
 	// input. Then they are judged by forecasts.
 	forecasts bool
+	trends    bool // so that a line explains most of y
 }
 
 // findTimeline returns nil for a table. Among several columns, the time is one that goes by even
@@ -38,10 +40,23 @@ func findTimeline(r *fit.Request, varying []int) *timeline {
 		t := &timeline{column: c, span: times[len(times)-1] - times[0], step: step, forecasts: given || isEven && len(varying) == 1}
 		t.forecasts = t.forecasts && (given || len(times) >= leastForecast)
 		if check.Finite(t.span) && (isEven || len(varying) == 1) {
+			t.trends = explained(data.Column(r.Distinct.Rows.X, c), r.Distinct.Rows.Y) > 0.5
 			return t
 		}
 	}
 	return nil
+}
+
+// explained returns the share of the variance of y that a line in x explains.
+func explained(x, y []float64) float64 {
+	standardized := func(values []float64) []float64 {
+		scaled := make([]float64, len(values))
+		simd.Affine(scaled, values, 1, -data.Sum(values)/float64(len(values)))
+		simd.Affine(scaled, scaled, 1/data.RootMeanSquare(scaled), 0)
+		return scaled
+	}
+	correlation := simd.Dot(standardized(x), standardized(y)) / float64(len(x))
+	return correlation * correlation
 }
 
 // seasonalKernel is for seasons in a table that is no one series, such as that of several shops.
