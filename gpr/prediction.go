@@ -13,7 +13,7 @@ import (
 //
 // It is plain data: it survives encoding/json, and its methods follow any change to
 // its fields. Variance that you add is that of an independent Gaussian error, but a count
-// stays a count.
+// stays a count, and Student's t under a warp is stretched.
 type Prediction struct {
 	Mean          float64
 	Variance      float64 // of the function

@@ -59,7 +59,8 @@ func (logistic) Observe(_ likelihood.Likelihood, f likelihood.Latent) likelihood
 
 // A binary is the approximation for two classes.
 type binary struct {
-	task   model.Task // on the last sites; its solver keeps one factor
+	task   model.Task // on the last sites
+	solver dense.Sweeps
 	atMode *model.Model
 	means  solve.Expansion
 }
@@ -72,7 +73,7 @@ func (t table) newBinary() *binary {
 	for i, class := range t.indices {
 		signs[i] = float64(2*class - 1)
 	}
-	spec := model.Spec{Rows: data.Rows{X: t.x, Y: signs}, Solver: dense.Solver{}.Train(), Limits: t.limits}
+	spec := model.Spec{Rows: data.Rows{X: t.x, Y: signs}, Limits: t.limits}
 	return &binary{task: model.Task{Spec: spec}}
 }
 
@@ -82,6 +83,8 @@ func (b *binary) solve(ctx context.Context, k kernel.Kernel, how effort) (_ floa
 			return 0, err
 		}
 	}
+	b.task.Solver = &b.solver
+	defer b.solver.Release()
 	tolerance := exactSites
 	if how == roughly {
 		tolerance = roughSites

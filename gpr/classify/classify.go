@@ -104,7 +104,7 @@ func newTable(x *mat.Dense, labels []int, limits check.Limits, learning bool) (t
 // footprint returns the bytes that it takes to find the posterior and to predict.
 func footprint(rows, classes int, learning bool) float64 {
 	n, count := float64(rows), float64(functions(classes))
-	triangles, forGradient := 2.0, 2.0 // the factors at the mode and off it; an inverse and its work
+	triangles, forGradient := 2.0, 2.0 // the factor at the mode, and K or the factor off it; an inverse and its work
 	if classes > 2 {
 		triangles, forGradient = count+4, 3 // K, the factors, an inverse, S and its factor; an E and G
 	}

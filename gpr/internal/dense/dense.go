@@ -71,13 +71,18 @@ func newFiller(p *solve.Problem) *filler {
 	f := &filler{problem: p}
 	f.fill = func(row int, view *mat.Dense) {
 		solve.FillTriangle(row, view, p.Kernel, p.X)
-		end, _ := view.Dims()
-		for i := row; i < end; i++ {
-			f.diagonal[i] = view.At(i, i-row) + p.NoiseAt(i)
-			view.Set(i, i-row, f.diagonal[i])
-		}
+		f.addNoise(row, view)
 	}
 	return f
+}
+
+// addNoise adds it to the diagonal of one panel, and notes that.
+func (f *filler) addNoise(row int, view *mat.Dense) {
+	end, _ := view.Dims()
+	for i := row; i < end; i++ {
+		f.diagonal[i] = view.At(i, i-row) + f.problem.NoiseAt(i)
+		view.Set(i, i-row, f.diagonal[i])
+	}
 }
 
 func (f *filler) factorize(ctx context.Context, factor *chol.Factor) error {

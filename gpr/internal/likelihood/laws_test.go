@@ -81,6 +81,26 @@ func TestStudentsNoiseMatchesClosedForms(t *testing.T) {
 	}
 }
 
+// With 3 degrees, t is √3·tan θ, and θ has the density 2cos²θ/π.
+func TestWarpedStudentsMomentsMatchQuadrature(t *testing.T) {
+	l := logLike
+	l.Law = StudentT{3}
+	for _, f := range []Latent{{3, 0.01, 0.002}, {5.5, 0.3, 0.1}, {1, 2, 0.5}} {
+		const step = math.Pi / 4000
+		var mean, square float64
+		for angle := (step - math.Pi) / 2; angle < math.Pi/2; angle += step {
+			share := 2 * math.Pow(math.Cos(angle), 2) / math.Pi * step
+			noise := math.Sqrt(3*f.Noise) * math.Tan(angle)
+			y := func(t float64) float64 { return l.curve.Undo(f.Mean + t*math.Sqrt(f.Variance) + noise) }
+			mean += share * expect(0.1, y)
+			square += share * expect(0.1, func(t float64) float64 { return y(t) * y(t) })
+		}
+		p := l.Observe(f)
+		near(t, "mean", f, p.Mean, mean, 1e-3)
+		near(t, "total variance", f, p.Variance+p.NoiseVariance, square-mean*mean, 1e-2)
+	}
+}
+
 // With the function known, the bound is the density itself.
 func TestStudentsBoundIsTightWhereItShouldBe(t *testing.T) {
 	l := Likelihood{Law: StudentT{3}, Noise: 4}

@@ -15,6 +15,9 @@ func mode(factor Factor, cavity Latent) float64 {
 		mostSteps = 200
 		precise   = 1e-9 // in standard deviations
 	)
+	if cavity.Variance == 0 {
+		return cavity.Mean
+	}
 	f, low, high := cavity.Mean, math.Inf(-1), math.Inf(1)
 	longest := 2.0 // a step up an exponential would overshoot by far
 	for range mostSteps {
