@@ -5,9 +5,11 @@ import (
 	"math"
 )
 
+var logTwoPi = math.Log(2 * math.Pi)
+
 func normalCDF(t float64) float64 { return math.Erfc(-t/math.Sqrt2) / 2 }
 
-func normalLogDensity(t float64) float64 { return -(t*t + math.Log(2*math.Pi)) / 2 }
+func normalLogDensity(t float64) float64 { return -(t*t + logTwoPi) / 2 }
 
 // normalQuantile keeps its digits in the tails, where math.Erfinv has none.
 func normalQuantile(q float64) float64 {
@@ -70,7 +72,7 @@ func stirlingError(x float64) float64 {
 	const converges = 15 // from there four terms of the series reach 1e-14
 	if x < converges {
 		logGamma, _ := math.Lgamma(x)
-		return logGamma - (x-0.5)*math.Log(x) + x - math.Log(2*math.Pi)/2
+		return logGamma - (x-0.5)*math.Log(x) + x - logTwoPi/2
 	}
 	u := 1 / (x * x)
 	return (1./12 - u*(1./360-u*(1./1260-u/1680))) / x

@@ -172,10 +172,16 @@ func (s student) cdf(y float64) float64 {
 }
 
 func (s student) logDensity(y float64) float64 {
-	sum := math.Inf(-1)
+	top, mass := -math.MaxFloat64, 0.0 // the sum so far is mass·exp(top), which cannot underflow
 	for logShare, variance := range s.parts(y) {
 		sd := math.Sqrt(variance)
-		sum = addLogs(sum, logShare+normalLogDensity((y-s.mean)/sd)-math.Log(sd))
+		term := logShare + normalLogDensity((y-s.mean)/sd)
+		if term > top {
+			mass = mass*math.Exp(top-term) + 1/sd
+			top = term
+		} else {
+			mass += math.Exp(term-top) / sd
+		}
 	}
-	return sum
+	return top + math.Log(mass)
 }
