@@ -19,7 +19,9 @@ from job import Job, Way
 BATCH = 0.01  # seconds, as in measure.go
 SLOW = 1.5  # seconds a call, past which one thread is not tried
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-PACKAGES = "numpy scikit-learn george celerite2 statsmodels lightgbm gpytorch botorch optuna statsforecast".split()
+PACKAGES = (
+    "numpy scikit-learn george celerite2 statsmodels lightgbm gpytorch botorch optuna statsforecast".split()
+)
 
 
 def libraries() -> str:
