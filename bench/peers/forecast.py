@@ -5,6 +5,7 @@ bounds of the 95% interval, for each step of each series.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +18,10 @@ def in_statsforecast(job: Job) -> Iterator[Way]:
 
     season, horizon = int(job.numbers["season"]), int(job.numbers["horizon"])
     model = {
-        "AutoETS": lambda: AutoETS(season_length=season),
-        "AutoTheta": lambda: AutoTheta(season_length=season),
-        "MSTL": lambda: MSTL(season_length=season),
-        "MSTL with a week": lambda: MSTL(season_length=[season, 7 * season]),
+        "AutoETS": partial(AutoETS, season_length=season),
+        "AutoTheta": partial(AutoTheta, season_length=season),
+        "MSTL": partial(MSTL, season_length=season),
+        "MSTL with a week": partial(MSTL, season_length=[season, 7 * season]),
     }[job.text["model"]]
     ends = np.cumsum(job.arrays["lengths"].ravel()).astype(int)
     series = np.split(job.arrays["y"].ravel(), ends[:-1])
