@@ -1,6 +1,7 @@
 package bayesopt
 
 import (
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -58,7 +59,7 @@ func (c *cursor) addGradient(grad, u []float64, by belief) {
 	kernel.Matrix(mat.Column(pulls), maternSlope, c.rows.scaled, c.at.scaled)
 	simd.Mul(pulls, pulls, c.byK)
 	byScaled := mat.MulVec(c.by.scaled.Row(0), c.scaledByColumn, pulls)
-	simd.AddScaled(byScaled, c.at.scaled.Row(0), -sum(pulls))
+	simd.AddScaled(byScaled, c.at.scaled.Row(0), -data.Sum(pulls))
 
 	c.addPointGradient(grad, u, c.at, c.by)
 }

@@ -1,6 +1,7 @@
 package bayesopt
 
 import (
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -14,22 +15,15 @@ func indices(count int) []int {
 	return all
 }
 
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
-}
-
 // center subtracts the mean, and returns it.
 func center(values []float64) float64 {
-	mean := sum(values) / float64(len(values))
+	mean := data.Sum(values) / float64(len(values))
 	simd.Affine(values, values, 1, -mean)
 	return mean
 }
 
 // elements returns a matrix's memory.
 func elements(m *mat.Dense) []float64 {
-	data, _ := m.Data()
-	return data
+	values, _ := m.Data()
+	return values
 }

@@ -99,12 +99,7 @@ func (b *binary) solve(ctx context.Context, k kernel.Kernel, how effort) (_ floa
 }
 
 func settle(ctx context.Context, t model.Task, k kernel.Kernel, tolerance float64) (*model.Model, error) {
-	h := model.Hyper{Kernel: k, Likelihood: logisticLikelihood}
-	t, err := t.Settle(ctx, h, tolerance)
-	if err != nil {
-		return nil, err
-	}
-	return t.Solve(ctx, h)
+	return t.SettleAndSolve(ctx, model.Hyper{Kernel: k, Likelihood: logisticLikelihood}, tolerance)
 }
 
 // marginals returns the posterior at each row.

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +37,7 @@ func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	asked := *cmp.Or(set.Likelihood, new(likelihood.Likelihood))
+	asked := set.Asked()
 	if err := checkKnownNoise(asked, set.Noise); err != nil {
 		return nil, err
 	}
@@ -101,7 +100,7 @@ func (r *Request) Likelihood(l likelihood.Likelihood) likelihood.Likelihood {
 // Learn learns what the options ask for, from some of the rows. With an error, it
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
-	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(*cmp.Or(r.Options.Likelihood, new(likelihood.Likelihood))), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
+	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(r.Options.Asked()), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}

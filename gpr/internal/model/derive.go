@@ -77,7 +77,7 @@ func (m *Model) extend(ctx context.Context, more data.Rows) (*Model, error) {
 	if !m.Likelihood.Refines() {
 		return t.solveBy(m.Hyper, func(p *solve.Problem) (solve.Posterior, error) { return solve.Extend(ctx, t.Solver, p, m.Posterior) })
 	}
-	return t.SettleAndSolve(ctx, m.Hyper)
+	return t.SettleAndSolve(ctx, m.Hyper, Settled)
 }
 
 // WithTargets returns the model of another y. If m was learned, and every variance

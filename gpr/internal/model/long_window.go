@@ -81,11 +81,8 @@ func (w *LongWindow) Model(ctx context.Context) (*Model, error) {
 	if err == nil && m.Likelihood.Refines() {
 		t, err = spec.OnSites(likelihood.Sites{Targets: data.Pick(m.Sites.Targets, rows), Scales: data.Pick(m.Sites.Scales, rows), Extras: data.Pick(m.Sites.Extras, rows)})
 	}
-	if err == nil {
-		t, err = t.Settle(ctx, m.Hyper, Roughly)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return t.Solve(ctx, m.Hyper)
+	return t.SettleAndSolve(ctx, m.Hyper, Roughly)
 }

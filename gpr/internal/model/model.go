@@ -121,7 +121,7 @@ func New(ctx context.Context, s Spec, h Hyper) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.SettleAndSolve(ctx, h)
+	return t.SettleAndSolve(ctx, h, Settled)
 }
 
 // Solve conditions on the sites as they are.

@@ -52,8 +52,8 @@ func (t Task) Settle(ctx context.Context, h Hyper, tolerance float64) (Task, err
 }
 
 // SettleAndSolve does both.
-func (t Task) SettleAndSolve(ctx context.Context, h Hyper) (*Model, error) {
-	t, err := t.Settle(ctx, h, Settled)
+func (t Task) SettleAndSolve(ctx context.Context, h Hyper, tolerance float64) (*Model, error) {
+	t, err := t.Settle(ctx, h, tolerance)
 	if err != nil {
 		return nil, err
 	}

@@ -211,7 +211,7 @@ func (w *Window) Model(ctx context.Context) (*Model, error) {
 		if t, err = spec.OnSites(t.Sites.After(held)); err != nil {
 			return nil, err
 		}
-		return t.SettleAndSolve(ctx, w.hyper)
+		return t.SettleAndSolve(ctx, w.hyper, Settled)
 	}
 	return t.solveBy(w.hyper, func(p *solve.Problem) (solve.Posterior, error) {
 		return dense.FromFactor(ctx, *p, w.factor.Clone())

@@ -49,6 +49,11 @@ type Set struct {
 	EstimatedNoise bool // see the option
 }
 
+// Asked returns the likelihood that the caller chose, or the Gaussian.
+func (s *Set) Asked() likelihood.Likelihood {
+	return *cmp.Or(s.Likelihood, new(likelihood.Likelihood))
+}
+
 // EstimatedNoise says that the point noise came from an earlier model. It then rules out
 // neither that model's warp nor the allowance.
 var EstimatedNoise = New("EstimatedNoise", func(s *Set) error {

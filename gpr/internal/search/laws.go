@@ -13,9 +13,9 @@ func (s *search) evidentLaws(ctx context.Context) {
 	if !s.MayChoose {
 		return
 	}
-	lead := s.leader()
-	if i := slices.IndexFunc(s.ranking(), (*Candidate).isStructure); i >= 0 && s.forecasts() {
-		lead = s.ranking()[i] // a season may be plain only under the right law
+	lead, ranking := s.leader(), s.ranking()
+	if i := slices.IndexFunc(ranking, (*Candidate).isStructure); i >= 0 && s.forecasts() {
+		lead = ranking[i] // a season may be plain only under the right law
 	}
 	if s.values.counts && s.values.small {
 		s.tryLaw(ctx, lead, counts)

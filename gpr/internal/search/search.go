@@ -99,11 +99,6 @@ func (s *search) isLongSeries() bool {
 	return s.time != nil && (len(s.columns) == 1 || s.time.forecasts) && s.Distinct.Rows.Len() > longSeries
 }
 
-// asked returns the likelihood that the caller chose, or the Gaussian.
-func (s *search) asked() likelihood.Likelihood {
-	return *cmp.Or(s.Options.Likelihood, new(likelihood.Likelihood))
-}
-
 // begin chooses the rows to judge on, and enters Fit's model. It reports whether that can be judged.
 func (s *search) begin(ctx context.Context, first fit.Estimate) bool {
 	var err error

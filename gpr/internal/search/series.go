@@ -17,7 +17,7 @@ func (s *search) series(ctx context.Context) {
 	if !s.time.forecasts && s.judged.Rows.Len() < leastForecast {
 		return
 	}
-	f := form{structure: &structure{span: s.time.span, step: s.time.step}, effects: s.covariates(), likelihood: s.asked()}
+	f := form{structure: &structure{span: s.time.span, step: s.time.step}, effects: s.covariates(), likelihood: s.Options.Asked()}
 	for _, period := range s.Options.Seasons {
 		if period >= leastSteps*s.time.step && period <= s.time.span {
 			*f.structure = f.structure.plus(season{period: period, exact: true})
@@ -127,7 +127,7 @@ func (s *search) scanWarps(ctx context.Context, best *Candidate) *Candidate {
 // logOfY returns a warp that is the log of a positive y, and is straight near any zeros.
 func (s *search) logOfY() likelihood.Warp {
 	y := slices.Sorted(slices.Values(s.Distinct.Rows.Y))
-	if !s.MayWarp || !s.asked().Warps() || y[0] < 0 {
+	if !s.MayWarp || !s.Options.Asked().Warps() || y[0] < 0 {
 		return likelihood.Warp{}
 	}
 	if y[0] > 0 {

@@ -37,8 +37,8 @@ func findTimeline(r *fit.Request, varying []int) *timeline {
 		times = slices.Compact(times)
 		step, isEven := data.UsualStep(times)
 		isEven = isEven && len(times) == r.Distinct.Rows.Len()
-		t := &timeline{column: c, span: times[len(times)-1] - times[0], step: step, forecasts: given || isEven && len(varying) == 1}
-		t.forecasts = t.forecasts && (given || len(times) >= leastForecast)
+		t := &timeline{column: c, span: times[len(times)-1] - times[0], step: step}
+		t.forecasts = given || isEven && len(varying) == 1 && len(times) >= leastForecast
 		if check.Finite(t.span) && (isEven || len(varying) == 1) {
 			t.trends = explained(data.Column(r.Distinct.Rows.X, c), r.Distinct.Rows.Y) > 0.5
 			return t
