@@ -53,6 +53,9 @@ func NewContext(ctx context.Context, x *mat.Dense, y []float64, k kernel.Kernel,
 	if err = cmp.Or(check.Variance(noiseVariance), err); err != nil {
 		return nil, failed(err)
 	}
+	if err := check.Latitudes(k, x); err != nil {
+		return nil, failed(err)
+	}
 	if err := kernel.Validate(k, spec.Rows.Columns()); err != nil {
 		return nil, err
 	}
@@ -98,8 +101,10 @@ func (m *Model) InducingPoints() *mat.Dense {
 // was told it, and last any "freedom" of Student's t or "dispersion" of counts.
 func (m *Model) Params() (free []kernel.Param) {
 	for _, p := range kernel.Params(m.Kernel()) {
-		if !p.Fixed {
+		if !p.Signed() {
 			p.Value = cmp.Or(p.Value, 1)
+		}
+		if !p.Fixed {
 			free = append(free, p)
 		}
 	}
@@ -112,7 +117,7 @@ func (m *Model) Params() (free []kernel.Param) {
 func (m *Model) LogLikelihood() float64 { return m.solved.LogLikelihood }
 
 // LogLikelihoodGradient returns the derivatives of LogLikelihood in the logs of
-// Params.
+// Params, or in the value of one that is [kernel.Param.Signed].
 func (m *Model) LogLikelihoodGradient() ([]float64, error) {
 	byKernel, byLikelihood, err := m.solved.Gradient(context.Background())
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/check"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/gpr/internal/search"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -64,7 +65,7 @@ func Search(ctx context.Context, x *mat.Dense, y []float64, opts ...Option) (*Mo
 	h := newHistory(request, found.Estimate)
 	h.CutShort = found.Interrupted
 	for _, c := range found.Ranking {
-		h.Ranking = append(h.Ranking, Candidate{c.Name, brief(c.Kernel), c.LogPosterior, Scores(c.LeaveOneOut), c.Merit})
+		h.Ranking = append(h.Ranking, Candidate{c.Name, brief(anatomy.Unscaled(c.Kernel)), c.LogPosterior, Scores(c.LeaveOneOut), c.Merit})
 	}
 	return Model{history: h}.with(found.Model, err)
 }

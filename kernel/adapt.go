@@ -18,6 +18,7 @@ import (
 //     Inside [Globe] it stays single.
 //   - A kernel of an inner product gains lengths, except linear on one column.
 //   - A center becomes the mean, and a warp's range that of the data, unless given.
+//   - A rotation with no angles gains them. If it has no lengths either, each column counts in its range.
 //   - Each term of a sum gains a variance, unless it has one. In a sum whose size
 //     another factor sets, one stationary term goes without, and the rest are ratios to it.
 func Adapt(k Kernel, x *mat.Dense) (Kernel, []anatomy.Role) {
@@ -38,7 +39,7 @@ type sample struct {
 }
 
 // inside returns the data as the parts of n see it. A warp keeps each range, so
-// it is ignored.
+// it is ignored. So is a rotation's turn: each axis stands for the column that it starts as.
 func (s sample) inside(n *node) sample {
 	rows, _ := s.x.Dims()
 	inner := s
@@ -49,6 +50,14 @@ func (s sample) inside(n *node) sample {
 			inner.origins = append(inner.origins, s.origins[c])
 			for i := range rows {
 				inner.x.Set(i, j, s.x.At(i, c))
+			}
+		}
+	case *rotation:
+		inner.x, inner.isotropic = s.x.Clone(), false
+		scale := n.effective(1)
+		for i := range rows {
+			for c, v := range s.x.Row(i) {
+				inner.x.Set(i, c, v/at(scale, c))
 			}
 		}
 	case *globe:
@@ -85,6 +94,13 @@ func (s sample) summary() map[string][]float64 {
 		}
 	}
 	return map[string][]float64{"low": low, "high": high, "center": mean}
+}
+
+// ranges returns that of each column.
+func (s sample) ranges() []float64 {
+	summary := s.summary()
+	simd.AddScaled(summary["high"], summary["low"], -1)
+	return summary["high"]
 }
 
 // sized reports whether variances inside n can give it any size.
@@ -132,6 +148,11 @@ func (n *node) adapt(data sample, size bool) *node {
 		}
 		return combine(n.family, parts)
 	}
+	if n.family.name == "rotate" {
+		turned := data
+		turned.isotropic = false
+		return newNode(n.family, []*node{n.parts[0].adapt(turned, false)}, n.adaptedRotation(data)...)
+	}
 	var parts []*node
 	if n.family.wraps {
 		parts = []*node{n.parts[0].adapt(data.inside(n), size)}
@@ -169,10 +190,7 @@ func (n *node) roles(data sample) []anatomy.Role {
 		}
 		var ranges []float64
 		if s.kind == anatomy.Length || s.kind == anatomy.Period {
-			summary := data.summary()
-			for c, high := range summary["high"] {
-				ranges = append(ranges, high-summary["low"][c])
-			}
+			ranges = data.ranges()
 		}
 		for c, p := range n.args[i] {
 			role := anatomy.Role{Kind: s.kind, Scale: 1}
@@ -182,6 +200,8 @@ func (n *node) roles(data sample) []anatomy.Role {
 				if ranges != nil {
 					role.Scale = typical(ranges[c : c+1])
 				}
+			case s.kind == anatomy.Angle:
+				role.Columns, role.Scale = data.allOrigins(), 1/degree
 			case n.family == userFamily:
 				role.Columns, role.Scale = data.allOrigins(), p.effective()
 			default:

@@ -37,8 +37,10 @@ func (k *sum) values(dst []float64, t tile, factor float64) {
 	k.terms[0].engine.values(dst, t, factor)
 	next := t.buffer()
 	for _, term := range k.terms[1:] {
-		term.engine.values(next, t, factor)
-		simd.AddScaled(dst, next, 1)
+		if !term.vanishes(t) {
+			term.engine.values(next, t, factor)
+			simd.AddScaled(dst, next, 1)
+		}
 	}
 }
 
@@ -55,7 +57,9 @@ func (k *sum) diagonal(dst []float64, t tile) {
 func (k *sum) derive(out derivatives, w []float64, t tile, factor float64) (result float64) {
 	first := 0
 	for _, term := range k.terms {
-		result += term.engine.derive(out.slice(first, term.count), w, t, factor)
+		if !term.vanishes(t) {
+			result += term.engine.derive(out.slice(first, term.count), w, t, factor)
+		}
 		first += term.count
 	}
 	return result

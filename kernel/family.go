@@ -19,6 +19,8 @@ type slot struct {
 	kind        anatomy.Kind
 	positional  bool    // written first, without its name
 	perColumn   bool    // holds one number, or one for each column
+	several     bool    // holds any count of numbers
+	signed      bool    // see Param.Signed
 	absent      float64 // what an empty list evaluates as
 	least, most int     // if most > 0, the numbers are whole and in this range
 }
@@ -74,6 +76,14 @@ var families = byName([]*family{
 	}},
 	{name: "relu", slots: networkSlots, build: buildNetwork(reluLayer)},
 	{name: "erf", slots: networkSlots, build: buildNetwork(erfLayer)},
+	{name: "coregion", build: buildCoregion, slots: []slot{
+		{name: "weight", kind: anatomy.Weight, positional: true, signed: true},
+		{name: "first", use: setting, most: 1 << 30},
+	}},
+	{name: "rotate", wraps: true, build: buildRotation, slots: []slot{
+		{name: "angle", kind: anatomy.Angle, several: true, signed: true},
+		{name: "scale", use: setting, perColumn: true, absent: 1},
+	}},
 	{name: "columns", wraps: true, build: buildSelection, slots: []slot{
 		{name: "index", use: setting, positional: true, most: 1 << 30},
 	}},
@@ -166,6 +176,17 @@ func SpectralMixture(periods ...float64) Kernel {
 // and y differ. The columns hold integer codes, whose order plays no part.
 func Categorical(lengths ...float64) Kernel { return leaf("categorical", numbers(lengths...)) }
 
+// Coregion returns weight(x)·weight(y), on one column that holds the number of an output.
+// The weights, of either sign, are those of outputs first, first+1 and so on, and any other
+// output has 0. Times a kernel on the other columns, it is one term of a linear model of
+// coregionalisation. Package gpr/multi builds and learns such models for you.
+func Coregion(first int, weights ...float64) Kernel {
+	if first == 0 {
+		return leaf("coregion", numbers(weights...))
+	}
+	return leaf("coregion", numbers(weights...), numbers(float64(first)))
+}
+
 // Linear returns (x - center)·(y - center). The center is not learned. Left
 // out, it is 0, or the mean in a fit.
 func Linear(center ...float64) Kernel { return leaf("linear", nil, numbers(center...)) }
@@ -232,6 +253,15 @@ func Columns(k Kernel, columns ...int) Kernel {
 // gives k the three coordinates of each place on a sphere of the Earth's mean
 // radius, so k's lengths are chords in kilometres.
 func Globe(k Kernel) Kernel { return wrapper("globe", k) }
+
+// Rotate returns a radial kernel, such as [Matern52], on turned axes: geometric anisotropy. For
+// two columns, k's first length is along the direction at an angle in degrees from the first column
+// towards the second, and its second length is across that.
+//
+// With up to 32 columns, the angles turn the first axis towards each later one in order, then
+// the second axis likewise, and so on. So d-1 angles let one direction point anywhere. With no
+// angles, a fit learns three directions.
+func Rotate(k Kernel, angles ...float64) Kernel { return wrapper("rotate", k, numbers(angles...)) }
 
 // Warp returns k applied to monotonically warped columns. With u running from
 // 0 to 1 over a column's range, u becomes log(1 + (bend - 1)u) / log(bend), and

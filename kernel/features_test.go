@@ -13,6 +13,7 @@ func TestFeaturesHaveTheKernelsCovariance(t *testing.T) {
 		"3*rbf(0.5, 2)", "matern12(0.8)", "matern32(0.8)", "matern52(0.5, 2)", "rq(0.7, alpha=0.5)", "rq(0.7, alpha=1e5)", "rq(0.1, alpha=1e-4)",
 		"periodic(0.8, 2, period=[1.1, 0.6])", "spectral(1, 2, period=[0.7, 3])", "categorical(0.5, 2)", "0.5 + 2*linear(center=1)",
 		"polynomial(degree=2, offset=0.5)", "columns(rbf(0.5), 1)*columns(cosine(), 0)", "warp(globe(rbf(150)), 2, 0.5)",
+		"rotate(matern32(0.3, 2), angle=30)",
 	} {
 		k, err := Parse(text)
 		if err != nil {

@@ -60,6 +60,8 @@ var twoColumns = []string{
 	"polynomial(0.5, 2)", "relu(0.5, 2, depth=2)", "erf(0.5, 2, bias=0)", "columns(rbf(0.5, 2), 1, 0)*columns(linear(), 1)",
 	"globe(2*matern32(150))", "globe(rbf(100, 200, 300) + 1e-8*linear())", "warp(globe(rbf(150)), 2, 0.5)",
 	"warp(columns(rq(0.5, 2), 1, 0) + columns(rbf(), 1), 0.3, 4, low=[-1, 0], high=[0.5, 2])", "warp(rbf(), 2, low=[0, 1], high=1)",
+	"rotate(matern52(0.5, 2), angle=30)", "2*rotate(rq(0.5, 2, alpha=3), angle=-100, scale=[2, 0.5]) + rotate(spherical(1, 3))",
+	"rotate(rbf(), angle=10)", "warp(rotate(matern12(2, 0.5), angle=45), 2, 0.5)", "globe(rotate(rbf(100, 200, 300), angle=[10, -20, 30]))",
 }
 
 // withUsers lists kernels that hold users' own.

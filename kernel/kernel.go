@@ -7,7 +7,7 @@
 //
 // Parameters are positive and run left to right. Zero means left out: it
 // evaluates as 1, and a fit takes it from the data. Gradients are in the logs
-// of the parameters.
+// of the parameters. The exceptions are angles and weights: see [Param.Signed].
 //
 // Constructors never fail; [Validate] reports what is wrong with their result.
 // Everything that evaluates a kernel expects a valid one, and panics on a wrong
@@ -15,6 +15,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -46,9 +47,20 @@ type Param struct {
 	Fixed           bool
 }
 
+// Signed reports whether p is an angle of [Rotate] or a weight of [Coregion]. Such a
+// parameter takes any finite value, 0 included. Its Min is -Inf, and it takes no other bounds.
+// Its gradient is in the value itself, and not in its log.
+func (p Param) Signed() bool { return math.IsInf(p.Min, -1) }
+
+func (p Param) bounded() bool { return p.Min != 0 && !p.Signed() || p.Max != 0 }
+
+func (p Param) constrained() bool { return p.Fixed || p.bounded() }
+
+func (p Param) leftOut() bool { return p.Value == 0 && !p.constrained() }
+
 // effective returns the value that p evaluates as.
 func (p Param) effective() float64 {
-	if p.Value == 0 {
+	if p.Value == 0 && !p.Signed() {
 		return 1
 	}
 	return p.Value
@@ -76,6 +88,9 @@ type node struct {
 	level  float64 // k(x, x) where that is the same for every x, else 0
 	engine engine
 	err    error // a fault that no number of columns can mend
+
+	coregional bool     // it holds a coregion
+	globes     [][2]int // the columns of each one that it holds
 }
 
 // newNode completes a node. Missing trailing args are left out.
@@ -95,12 +110,41 @@ func newNode(f *family, parts []*node, args ...[]Param) *node {
 		if s.use != setting {
 			n.count += len(n.args[i])
 		}
+		if s.signed {
+			n.args[i] = slices.Clone(n.args[i])
+			for j, p := range n.args[i] {
+				n.args[i][j].Min = cmp.Or(p.Min, math.Inf(-1))
+			}
+		}
 	}
 	if n.err = n.checkStructure(); n.err == nil {
 		n.engine, n.level = f.build(n)
+		n.noteParts()
 	}
 	return n
 }
+
+// noteParts passes on what n's parts hold.
+func (n *node) noteParts() {
+	for _, part := range n.parts {
+		n.coregional = n.coregional || part.coregional
+		n.globes = append(n.globes, part.globes...)
+	}
+	switch k := n.engine.(type) {
+	case *coregion:
+		n.coregional = true
+	case *globe:
+		n.globes = [][2]int{{0, 1}}
+	case *selection:
+		last := len(k.columns) - 1 // Validate refuses any past it
+		for i, g := range n.globes {
+			n.globes[i] = [2]int{k.columns[min(g[0], last)], k.columns[min(g[1], last)]}
+		}
+	}
+}
+
+// Globes is for anatomy.Globes.
+func (n *node) Globes() [][2]int { return n.globes }
 
 // invalid returns a kernel that only carries an error to Validate.
 func invalid(format string, args ...any) *node {
@@ -259,6 +303,9 @@ func (n *node) Form() anatomy.Form {
 	}
 	if s, ok := n.engine.(*selection); ok {
 		form.Columns = slices.Clone(s.columns)
+	}
+	if c, ok := n.engine.(*coregion); ok {
+		form.First = int(c.first)
 	}
 	if w, ok := n.engine.(wrapping); ok {
 		form.Pass = func(dst, x []float64) []float64 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,7 +32,8 @@ const (
 func Parse(text string) (Kernel, error) { return ParseWith(text, nil) }
 
 // ParseWith is [Parse] for text that holds users' kernels, written by [Named].
-// Each is restored by calling WithParams on the entry of users with its name.
+// Each is restored by calling WithParams on the entry of users with its name, which
+// hides any built-in of that name.
 func ParseWith(text string, users map[string]Kernel) (Kernel, error) {
 	if len(text) > maxTextBytes {
 		return nil, fmt.Errorf("kernel: the text has %d bytes, over the limit of %d", len(text), maxTextBytes)
@@ -131,10 +133,13 @@ func (p *parser) factor() Kernel {
 		p.fail(p.start, fmt.Errorf("there are more than %d kernels", maxKernels))
 	}
 	if !isKernelName(p.token) {
-		return newNode(constantFamily, nil, []Param{p.param("a kernel or a variance")})
+		return newNode(constantFamily, nil, []Param{p.param("a kernel or a variance", false)})
 	}
 	name, start := p.token, p.start
 	f := families[name]
+	if p.users[name] != nil {
+		f = nil
+	}
 	if f == nil && p.users[name] == nil {
 		p.fail(start, fmt.Errorf("unknown kernel %.40q: it is neither supplied by name nor one of %s",
 			name, strings.Join(slices.Sorted(maps.Keys(families)), ", ")))
@@ -218,38 +223,41 @@ func (p *parser) argument(s slot) Param {
 	if s.use == setting {
 		return Param{Value: p.number("a number")}
 	}
-	return p.param("a number")
+	return p.param("a number", s.signed)
 }
 
-func (p *parser) param(want string) (param Param) {
+func (p *parser) param(want string, signed bool) (param Param) {
 	start := p.start
+	if signed {
+		param.Min = math.Inf(-1)
+	}
 	if param.Fixed = p.accept("fixed"); param.Fixed {
 		p.expect("(")
 		defer p.expect(")")
 		want = "a number"
 	}
-	if p.accept("bounded") {
+	if !signed && p.accept("bounded") {
 		p.expect("(")
-		param.Value = p.value("a number")
+		param.Value = p.value("a number", false)
 		p.expect(",")
-		param.Min = p.value("a lower bound")
+		param.Min = p.value("a lower bound", false)
 		p.expect(",")
-		param.Max = p.value("an upper bound")
+		param.Max = p.value("an upper bound", false)
 		p.expect(")")
 	} else {
-		param.Value = p.value(want)
+		param.Value = p.value(want, signed)
 	}
 	p.fail(start, param.check())
 	return param
 }
 
-func (p *parser) value(want string) float64 {
+func (p *parser) value(want string, signed bool) float64 {
 	if p.accept("_") {
 		return 0
 	}
 	start := p.start
 	v := p.number(want)
-	if v <= 0 {
+	if v <= 0 && !signed {
 		p.fail(start, fmt.Errorf("%v is not positive; write _ to leave a number out", v))
 	}
 	return v

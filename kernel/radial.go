@@ -44,16 +44,22 @@ func (k *radial) values(dst []float64, t tile, factor float64) {
 
 func (k *radial) derive(out derivatives, w []float64, t tile, factor float64) float64 {
 	defer t.release(t.used)
+	sum, _ := k.slopes(out, w, t, factor)
+	return sum
+}
+
+// slopes is derive, and also returns deriveRadial's slope, in scratch.
+func (k *radial) slopes(out derivatives, w []float64, t tile, factor float64) (sum float64, slope []float64) {
 	square, value, slope, scale := t.buffer(), t.buffer(), t.buffer(), t.perColumn(k.scale)
 	t.distances(square, scale)
 	k.profile(value, slope, square, 1, t.scratch)
-	sum := factor * simd.Dot(w, value)
+	sum = factor * simd.Dot(w, value)
 	if k.shape != nil && out.params != nil {
 		out.params[len(k.scale)] += factor * k.shape(w, value, slope, square, t.scratch)
 	}
 	simd.Mul(slope, slope, w)
 	t.deriveRadial(out.slice(0, len(k.scale)), slope, square, scale, factor)
-	return sum
+	return sum, slope
 }
 
 // deriveRadial adds the derivatives in the lengths and along the motion, given

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,7 +50,7 @@ func (n *node) String() string {
 		return fmt.Sprintf("<%T>", n.user)
 	}
 	for i, s := range n.family.slots {
-		implied := s.use != optional && s.use != setting && slices.Equal(n.args[i], []Param{{}})
+		implied := s.use != optional && s.use != setting && len(n.args[i]) == 1 && n.args[i][0].leftOut()
 		if !implied || n.family == userFamily {
 			items = append(items, s.format(n.args[i])...)
 		}
@@ -85,7 +84,10 @@ func (s slot) format(list []Param) []string {
 
 func formatParam(p Param) string {
 	text := formatGiven(p.Value)
-	if p.Min != 0 || p.Max != 0 {
+	if p.Signed() {
+		text = fmt.Sprint(p.Value)
+	}
+	if p.bounded() {
 		text = fmt.Sprintf("bounded(%s, %s, %s)", text, formatGiven(p.Min), formatGiven(p.Max))
 	}
 	if p.Fixed {

@@ -32,12 +32,14 @@ type (
 // Named gives a user's kernel the text form name(values...), from which
 // [ParseWith] restores it. The name is made of ASCII letters, digits and
 // underscores, and is not that of a built-in.
-func Named(name string, k Kernel) Kernel { return named(name, k) }
-
-func named(name string, k Kernel) *node {
+func Named(name string, k Kernel) Kernel {
 	if !isKernelName(name) || families[name] != nil {
 		return invalid("%q cannot name a kernel: it is reserved, or is not a letter followed by letters, digits and underscores", name)
 	}
+	return named(name, k)
+}
+
+func named(name string, k Kernel) *node {
 	n := *asNode(k)
 	if n.family != userFamily && n.err == nil {
 		n = *userNode(k, Params(k))
@@ -78,6 +80,9 @@ func asNode(k Kernel) *node {
 func userNode(k Kernel, params []Param) *node {
 	params = slices.Clone(params)
 	for i := range params {
+		if params[i].Signed() { // the text and the differences of a user's kernel are for positive numbers
+			params[i].Min = 0
+		}
 		if math.IsInf(params[i].Max, 1) {
 			params[i].Max = 0
 		}

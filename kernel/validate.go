@@ -25,6 +25,9 @@ func Validate(k Kernel, columns int) error {
 func (p Param) check() error {
 	const slack = 1 + 1e-9 // exp(log(bound)) may round to just outside the bound
 	switch {
+	case p.Signed() && !(math.Abs(p.Value) <= largestParam):
+		return fmt.Errorf("%v is not a number from -%v to %v", p.Value, largestParam, largestParam)
+	case p.Signed():
 	case p.Value != 0 && !(p.Value >= smallestParam && p.Value <= largestParam):
 		return fmt.Errorf("%v is not a positive number from %v to %v", p.Value, smallestParam, largestParam)
 	case !(p.Min >= 0 && p.Min <= largestParam && p.Max >= 0):
@@ -47,11 +50,13 @@ func (n *node) checkStructure() error {
 		}
 	}
 	for i, s := range n.family.slots {
-		if len(n.args[i]) > 1 && !s.perColumn && !s.positional {
+		if len(n.args[i]) > 1 && !s.perColumn && !s.positional && !s.several {
 			return fmt.Errorf("%s takes one %s, not %d", n.label(), s.name, len(n.args[i]))
 		}
 		for _, p := range n.args[i] {
 			switch v := p.Value; {
+			case s.signed && p.bounded():
+				return fmt.Errorf("%s.%s takes no bounds", n.label(), s.name)
 			case s.use != setting:
 			case math.IsNaN(v) || math.IsInf(v, 0):
 				return fmt.Errorf("%s.%s is %v", n.label(), s.name, v)
@@ -65,6 +70,8 @@ func (n *node) checkStructure() error {
 		return checkIndices(n.args[0])
 	case "warp":
 		return checkWarp(n)
+	case "rotate":
+		return checkRotation(n)
 	}
 	return nil
 }
@@ -115,6 +122,14 @@ func (n *node) checkColumns(columns int) error {
 	case "spherical":
 		if columns > 3 {
 			return fmt.Errorf("spherical is positive definite only up to 3 columns, not %d", columns)
+		}
+	case "coregion":
+		if columns != 1 {
+			return fmt.Errorf("coregion needs 1 column, the output's number, not %d: choose it with columns", columns)
+		}
+	case "rotate":
+		if err := n.checkAngles(columns); err != nil {
+			return err
 		}
 	case "globe":
 		if columns != 2 {

@@ -41,7 +41,7 @@ func Fit(ctx context.Context, x *mat.Dense, labels []int, opts ...gpr.Option) (*
 
 func (t table) fit(ctx context.Context, form kernel.Kernel, options learn.Effort) (*Model, error) {
 	_, cols := t.x.Dims()
-	if err := kernel.Validate(form, cols); err != nil {
+	if err := cmp.Or(kernel.Validate(form, cols), check.Latitudes(form, t.x)); err != nil {
 		return nil, err
 	}
 	l, how := t.approximate(), exactly

@@ -17,6 +17,8 @@ type Form struct {
 	Parts []Kernel
 	// Columns are those that a "columns" kernel passes to its part.
 	Columns []int
+	// First is the output that has a coregion's first weight.
+	First int
 	// Values are the parameters of this level, with 1 for those left out. Each
 	// argument has a list: of one value, or of one for each column.
 	Values [][]float64
@@ -33,6 +35,32 @@ func Of(k Kernel) Form {
 	return Form{}
 }
 
+// Globes returns the columns of the latitude and the longitude of each globe in k. It
+// allocates nothing.
+func Globes(k Kernel) [][2]int {
+	if builtIn, ok := k.(interface{ Globes() [][2]int }); ok {
+		return builtIn.Globes()
+	}
+	return nil
+}
+
+// Unscaled returns the same function as k, with the rotation of a map in the map's own unit.
+func Unscaled(k Kernel) Kernel {
+	if builtIn, ok := k.(interface{ Unscaled() Kernel }); ok {
+		return builtIn.Unscaled()
+	}
+	return k
+}
+
+// MostTurned is the most columns of a rotation, whose gradient takes every pair of them.
+const MostTurned = 32
+
+// Angles returns how many it takes for some directions to point anywhere among some columns.
+func Angles(columns, directions int) int {
+	directions = min(directions, columns-1)
+	return directions*columns - directions*(directions+1)/2
+}
+
 // A Kind says what a parameter measures.
 type Kind int
 
@@ -42,6 +70,8 @@ const (
 	Period               // likewise
 	Shape                // a number with no unit, or a user's parameter
 	Warp                 // the bend of a column; 1 is straight
+	Angle                // of a rotation, in degrees; it is signed
+	Weight               // of an output in a coregion; it is signed too
 )
 
 // A Role tells a fit how to start, bound and weigh one parameter.

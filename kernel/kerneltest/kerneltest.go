@@ -147,7 +147,8 @@ func (c *checker) parameters() error {
 		if slices.IndexFunc(params, func(q kernel.Param) bool { return q.Name == param.Name }) < p {
 			return fmt.Errorf("two parameters are named %q", param.Name)
 		}
-		if values[p] = param.Value; param.Value == 0 {
+		values[p] = param.Value
+		if param.Value == 0 && !param.Signed() {
 			values[p] = 1
 		}
 	}
@@ -156,6 +157,11 @@ func (c *checker) parameters() error {
 		low, high := max(values[p]*(1-step), param.Min), values[p]*(1+step)
 		if param.Max > 0 {
 			high = min(high, param.Max)
+		}
+		name, width := "log "+param.Name, math.Log(high/low)
+		if param.Signed() {
+			low, high = values[p]-step, values[p]+step
+			name, width = param.Name, high-low
 		}
 		if param.Fixed || low >= high {
 			continue
@@ -176,10 +182,10 @@ func (c *checker) parameters() error {
 		var want difference
 		for i := range c.rows {
 			for j, w := range c.weights.Row(i) {
-				want.add(w, ends[1].At(i, j), ends[0].At(i, j), math.Log(high/low))
+				want.add(w, ends[1].At(i, j), ends[0].At(i, j), width)
 			}
 		}
-		if err := want.check("log "+param.Name, grad[p]); err != nil {
+		if err := want.check(name, grad[p]); err != nil {
 			return err
 		}
 	}

@@ -40,6 +40,8 @@ type Config struct {
 	Thorough bool
 	// Precision is that of an exact or a sparse likelihood's optimum.
 	Precision learn.Precision
+	// Budget is 0, or the most evaluations that one start may take.
+	Budget int
 	// Widen applies the allowance for uncertain hyperparameters.
 	Widen bool
 }
@@ -167,7 +169,7 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 	}
 	config := learn.Config{
 		Kernel: c.Kernel, X: t.Rows.X, Variance: variance,
-		Given: c.Given, Expectations: c.Expectations, Warm: c.Warm, From: c.From, Effort: c.Effort,
+		Given: c.Given, Expectations: c.Expectations, Warm: c.Warm, From: c.From, Effort: c.Effort, Budget: c.Budget,
 		Select:  !c.Effort.MaximumLikelihood && isWide(t.Rows),
 		Extents: data.Extents(t.Rows.X),
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/neighbors"
 	"github.com/krige-go/krige/gpr/internal/option"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -48,6 +49,9 @@ func NewRequest(x *mat.Dense, y []float64, set *option.Set) (*Request, error) {
 		return nil, fmt.Errorf("WithWarmStart: x has %d columns, but the model has %d", spec.Rows.Columns(), set.Warm.Rows.Columns())
 	}
 	r := &Request{All: spec, Distinct: spec, Options: set}
+	if err := check.Latitudes(r.Kernel(), x); err != nil {
+		return nil, err
+	}
 	if set.Noise == nil && !set.MaximumLikelihood && asked.Linear() { // counts and limits do repeat by chance
 		r.Distinct = spec.Subset(spec.Rows.Distinct())
 	}
@@ -73,8 +77,8 @@ func checkKnownNoise(l likelihood.Likelihood, noise *float64) error {
 	return nil
 }
 
-// kernel returns the one to learn, or nil for the default.
-func (r *Request) kernel() kernel.Kernel {
+// Kernel returns the one to learn, or nil for the default.
+func (r *Request) Kernel() kernel.Kernel {
 	if r.Options.Kernel == nil && r.Options.Warm != nil {
 		return r.Options.Warm.Kernel
 	}
@@ -83,7 +87,7 @@ func (r *Request) kernel() kernel.Kernel {
 
 // limitsVariance reports whether the caller fixed or bounded a variance of the kernel.
 func (r *Request) limitsVariance() bool {
-	return slices.ContainsFunc(kernel.Params(r.kernel()), func(p kernel.Param) bool {
+	return slices.ContainsFunc(kernel.Params(r.Kernel()), func(p kernel.Param) bool {
 		return strings.HasPrefix(p.Name, "variance") && (p.Fixed || p.Min > 0 || p.Max > 0)
 	})
 }
@@ -100,7 +104,7 @@ func (r *Request) Likelihood(l likelihood.Likelihood) likelihood.Likelihood {
 // Learn learns what the options ask for, from some of the rows. With an error, it
 // returns what the package's Learn does.
 func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
-	c := Config{Spec: from, Kernel: r.kernel(), Likelihood: r.Likelihood(r.Options.Asked()), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
+	c := Config{Spec: from, Kernel: r.Kernel(), Likelihood: r.Likelihood(r.Options.Asked()), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}
@@ -147,6 +151,7 @@ func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Mode
 			return e, nil, err
 		}
 	}
+	e.Kernel = anatomy.Unscaled(e.Kernel)
 	spec, h := r.All, e.final(r.All.Rows)
 	spec.Solver = e.Solver
 	t, err := e.task(spec, h.Likelihood)

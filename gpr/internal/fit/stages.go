@@ -72,7 +72,7 @@ func (l *learner) learn(ctx context.Context) error {
 		return err
 	}
 	if !l.Effort.MaximumLikelihood {
-		l.config.Budget = int(budget)
+		l.config.Budget = min(int(budget), cmp.Or(l.Budget, math.MaxInt))
 	}
 	_, err = l.stage(ctx, l.Spec, l.Spec.Solver, l.Precision)
 	return err

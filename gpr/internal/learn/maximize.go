@@ -19,7 +19,7 @@ import (
 // check.Numerical, and ends at any other.
 type Objective func(k kernel.Kernel, extras []float64) (Evaluation, error)
 
-// An Evaluation is an objective's value. Its gradient is in the logs of all of the
+// An Evaluation is an objective's value. Its gradient is kernel.AddGradient's for all of the
 // kernel's parameters, and in the coordinates of the extras.
 type Evaluation struct {
 	LogLikelihood     float64
@@ -255,6 +255,9 @@ func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likeli
 	}
 	for i, param := range o.free {
 		grad[i] = e.ByParam[param]
+		if o.variables[i].Linear {
+			grad[i] *= o.variables[i].Scale
+		}
 	}
 	copy(grad[len(o.free):], e.ByExtras)
 	posterior = e.LogLikelihood + e.LogPrior

@@ -50,6 +50,17 @@ func (s *space) usedColumns(point []float64) (used []int, all int) {
 	return used, len(strengths)
 }
 
+// UsedColumns returns those that have lengths of their own and are not dropped, the strongest first.
+func (r Result) UsedColumns() []int {
+	var point []float64
+	for _, v := range r.Variables {
+		point = append(point, v.Start)
+	}
+	used, _ := r.space.usedColumns(point)
+	slices.Reverse(used)
+	return used
+}
+
 // dropWeakest returns a point without so many more columns.
 func (s *space) dropWeakest(point []float64, count int) []float64 {
 	used, _ := s.usedColumns(point)

@@ -194,6 +194,7 @@ const termRatio, mostTerms = 4, 4
 func (s *space) addParams(roles []anatomy.Role, variance float64) {
 	ranks := map[role]int{}
 	reach := 0.0 // the log of a typical distance over one column's, in the kernel at hand
+	runEnd := 0  // the first parameter after that kernel's lengths
 	for i, param := range kernel.Params(s.kernel) {
 		kind := roles[i].Kind
 		v := defaults[kind]
@@ -202,6 +203,7 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 		if len(roles[i].Columns) == 1 {
 			v.role.column = roles[i].Columns[0]
 		}
+		v.first = i == 0 || roles[i-1].Kind != kind
 		rank := ranks[v.role]
 		ranks[v.role]++
 		v.role.rank = rank
@@ -209,8 +211,10 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 		case anatomy.Variance:
 			v.Scale *= variance
 		case anatomy.Length:
-			if !continues(roles, i) { // distances grow as the root of the number of columns
-				reach = math.Log(max(1, s.countVarying(siblings(roles, i)))) / 2
+			if i >= runEnd { // distances grow as the root of the number of columns
+				var columns []int
+				columns, runEnd = runOfLengths(roles, i)
+				reach = math.Log(max(1, s.countVarying(columns))) / 2
 			}
 			v.logGaps = -math.Log(s.extent(roles[i].Columns))
 			v.Prior.Mode += reach - v.logGaps
@@ -255,19 +259,18 @@ func (s *space) countVarying(columns []int) (count float64) {
 	return count
 }
 
-// continues reports whether parameter i goes on with a run of lengths, one for each column.
-func continues(roles []anatomy.Role, i int) bool {
-	a, b := roles[max(i-1, 0)], roles[i]
-	return a.Kind == b.Kind && len(a.Columns) == 1 && len(b.Columns) == 1 && a.Columns[0] < b.Columns[0]
-}
-
-// siblings returns the columns of the run of lengths that starts at parameter i.
-func siblings(roles []anatomy.Role, i int) []int {
-	columns := slices.Clone(roles[i].Columns)
-	for i++; i < len(roles) && continues(roles, i); i++ {
-		columns = append(columns, roles[i].Columns...)
+// runOfLengths returns the columns of the lengths from parameter i on, for as long as each
+// has another column to itself, and the parameter after those.
+func runOfLengths(roles []anatomy.Role, i int) (columns []int, end int) {
+	columns = slices.Clone(roles[i].Columns)
+	for end = i + 1; end < len(roles) && len(roles[i].Columns) == 1; end++ {
+		next := roles[end]
+		if next.Kind != anatomy.Length || len(next.Columns) != 1 || slices.Contains(columns, next.Columns[0]) {
+			break
+		}
+		columns = append(columns, next.Columns[0])
 	}
-	return columns
+	return columns, end
 }
 
 // at returns the kernel and the extras at some coordinates.

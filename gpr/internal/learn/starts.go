@@ -72,6 +72,15 @@ func (o *optimizer) detailStart(v Variable) float64 {
 
 func (v Variable) isNewLength() bool { return v.role.kind == anatomy.Length && !v.given }
 
+// turnedStart has each new rotation half way between its columns. Along them, a diagonal grain
+// leaves the lengths alike, and then the angle has no slope.
+func turnedStart(v Variable) float64 {
+	if v.role.kind == anatomy.Angle && !v.given && v.first {
+		return math.Pi / 4
+	}
+	return v.Start
+}
+
 // rowsAcross returns how many rows a line across the columns would pass, were they on a grid.
 func (o *optimizer) rowsAcross() float64 {
 	rows, _ := o.X.Dims()
@@ -95,6 +104,9 @@ func (o *optimizer) starts() iter.Seq2[[]float64, bool] {
 		more := yield(o.start(0, givenStart), true)
 		for choice := 1; more && choice < periods; choice++ {
 			more = yield(o.start(choice, givenStart), false)
+		}
+		if more {
+			more = yield(o.start(0, turnedStart), false)
 		}
 		if more && (!o.Warm || o.poor()) {
 			more = yield(o.start(0, defaultStart), o.poor())

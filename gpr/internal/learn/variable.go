@@ -21,6 +21,7 @@ type Variable struct {
 	role         role
 	least, most  float64 // the caller's bounds on the value, or 0
 	logGaps      float64 // for a length: the log of its columns' range over their extent
+	first        bool    // of a run of parameters of one kind
 	given        bool    // Start is the caller's, or an earlier result
 	defaultStart float64 // what it would otherwise have been
 }
@@ -55,6 +56,8 @@ var defaults = map[anatomy.Kind]Variable{
 	anatomy.Period:   {Start: math.Log(0.25), Low: -20, High: 12, Prior: Prior{Mode: -2, Spread: 4}},
 	anatomy.Shape:    {Low: -12, High: 12, Prior: Prior{Spread: 2}},
 	anatomy.Warp:     {Low: -9, High: 9, Prior: Prior{Spread: 1.5}},
+	anatomy.Angle:    {Linear: true, Low: -20, High: 20, Prior: Prior{Spread: 3}},
+	anatomy.Weight:   {Linear: true, Start: 1, Low: -1e3, High: 1e3, Prior: Prior{Spread: 1, steepest: 2}},
 	noiseKind:        {Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Prior: Prior{Mode: -1.5, Spread: 1.6, steepest: 0.6}},
 }
 
@@ -112,7 +115,7 @@ const startRoom = 2
 // obeying applies the caller's start and bounds, which outrank the defaults.
 func (v Variable) obeying(p kernel.Param) Variable {
 	v.defaultStart = v.Start
-	v.given = p.Value > 0
+	v.given = p.Value != 0
 	if v.given {
 		v.Start = v.Coordinate(p.Value)
 	}
@@ -130,7 +133,7 @@ func (v Variable) obeying(p kernel.Param) Variable {
 	if p.Max > 0 {
 		v.High = v.Coordinate(p.Max)
 	}
-	v.least, v.most = p.Min, p.Max
+	v.least, v.most = max(p.Min, 0), p.Max
 	return v
 }
 

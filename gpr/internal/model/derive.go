@@ -20,19 +20,19 @@ import (
 // This file makes one model from another, with less work than solving afresh.
 
 // checkArrivals returns an error unless these are valid observations of so many columns.
-func checkArrivals(columns int, x *mat.Dense, y, variances []float64) error {
+func checkArrivals(k kernel.Kernel, columns int, x *mat.Dense, y, variances []float64) error {
 	if err := cmp.Or(check.Matrix("x", x, columns), check.Values("y", y), check.Count(x, len(y))); err != nil {
 		return err
 	}
 	if len(variances) != len(y) {
 		return fmt.Errorf("there are %d variances, but y has %d values", len(variances), len(y))
 	}
-	return check.Variances(variances)
+	return cmp.Or(check.Variances(variances), check.Latitudes(k, x))
 }
 
 // Append returns the model with more rows, each with its own noise.
 func (m *Model) Append(ctx context.Context, x *mat.Dense, y, variances []float64) (*Model, error) {
-	if err := cmp.Or(m.needRows("Append"), checkArrivals(m.Rows.Columns(), x, y, variances)); err != nil {
+	if err := cmp.Or(m.needRows("Append"), checkArrivals(m.Kernel, m.Rows.Columns(), x, y, variances)); err != nil {
 		return nil, err
 	}
 	if len(y) == 0 {

@@ -36,7 +36,12 @@ func (f *Function) Columns() int {
 	return columns
 }
 
-func (f *Function) check(x *mat.Dense) error { return check.Matrix("x", x, f.Columns()) }
+func (f *Function) check(x *mat.Dense) error {
+	if err := check.Matrix("x", x, f.Columns()); err != nil {
+		return err
+	}
+	return check.Latitudes(f.kernel, x)
+}
 
 // query returns one about f, which is yet to ask for anything.
 func (f *Function) query(x *mat.Dense) solve.Query {

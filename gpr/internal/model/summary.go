@@ -58,7 +58,7 @@ func (s Summary) Add(ctx context.Context, x *mat.Dense, y, noise []float64) (*Su
 	if rows, _ := x.Dims(); rows == 0 && len(y) == 0 {
 		return &s, nil
 	}
-	if err := data.Check(x, y, noise); err != nil {
+	if err := cmp.Or(data.Check(x, y, noise), check.Latitudes(s.Kernel, x)); err != nil {
 		return nil, err
 	}
 	t := s.task()

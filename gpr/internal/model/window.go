@@ -108,7 +108,7 @@ func (w *Window) Function() *Function { return &w.fit.function }
 // Push adds a row and, if the window is full, drops the oldest. After an error, the
 // window is as it was.
 func (w *Window) Push(x []float64, y, variance float64) error {
-	if err := checkArrivals(w.rows.columns, mat.FromSlice(1, len(x), x), []float64{y}, []float64{variance}); err != nil {
+	if err := checkArrivals(w.hyper.Kernel, w.rows.columns, mat.FromSlice(1, len(x), x), []float64{y}, []float64{variance}); err != nil {
 		return err
 	}
 	site, err := w.siteOf(x, y, variance)

@@ -187,8 +187,11 @@ func (s *survey) add(k kernel.Kernel, v view, variance float64) {
 		for _, factor := range form.Parts {
 			s.add(factor, v, variance*v.level(k)/v.level(factor))
 		}
-	case "columns", "globe", "warp":
-		s.add(form.Parts[0], s.inside(form, v), variance)
+	case "columns", "globe", "warp", "rotate":
+		if form.Pass != nil { // a rotation of like lengths has none
+			v = s.inside(form, v)
+		}
+		s.add(form.Parts[0], v, variance)
 	default:
 		s.addFormula(k, form, v, variance)
 	}

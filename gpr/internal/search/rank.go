@@ -45,6 +45,9 @@ func (s *search) enter(ctx context.Context, c *Candidate) bool {
 			c.Name += " + level shift"
 		}
 	}
+	if c.form.grain.angles > 0 && !c.isStructure() {
+		c.Name += " + rotation"
+	}
 	if c.form.warpedColumns {
 		c.Name += " + warped columns"
 	}
@@ -203,9 +206,12 @@ func (s *search) isCurve() bool {
 	return !s.time.trends && slices.MinFunc(plain, byMerit).form.name == "rbf"
 }
 
-// parts counts the additions, the warps, and any law that the values of y do not call for.
+// parts counts the additions, a table's rotation, the warps, and any law that the values of y do not call for.
 func (f form) parts() int {
 	parts := f.additions
+	if len(f.grain.columns) > mapColumns {
+		parts++
+	}
 	if f.warpedColumns {
 		parts++
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/toeplitz"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 )
 
@@ -32,6 +33,7 @@ type search struct {
 	judged      model.Spec    // the distinct rows, or a sample of them
 	guide       kernel.Kernel // by which all candidates find their neighbours, if they do
 	columns     []int         // those that vary
+	globe       []int         // nil, or the latitude and the longitude in the caller's kernel
 	values      values
 	time        *timeline        // nil for a table
 	even        *toeplitz.Solver // nil, or for structures on evenly spaced rows
@@ -45,6 +47,12 @@ func Run(ctx context.Context, r *fit.Request) (Result, error) {
 	s := &search{Request: r, effort: r.Options.Effort, judged: r.Distinct, columns: data.Varying(r.All.Rows.X), values: newValues(r)}
 	s.effort.Restarts = 0
 	s.time = findTimeline(r, s.columns)
+	if globes := anatomy.Globes(r.Kernel()); globes != nil {
+		s.globe = slices.Clone(globes[0][:])
+	}
+	if s.time != nil && slices.Contains(s.globe, s.time.column) {
+		s.time = nil
+	}
 	var err error
 	if s.time == nil && len(r.Options.Seasons) > 0 && len(s.columns) > 1 {
 		if r.Options.Kernel, err = seasonalKernel(r, s.columns); err != nil {
@@ -151,13 +159,13 @@ func (s *search) explore(ctx context.Context) {
 	var steps []func(context.Context)
 	switch {
 	case s.byNeighbors(): // among dense rows the smoothness matters most, and a warp would only make up for it
-		steps = append(steps, s.families, s.warpTarget, s.evidentLaws, s.warpColumns, s.sums, s.warpTarget)
+		steps = append(steps, s.families, s.turnMap, s.warpTarget, s.evidentLaws, s.warpColumns, s.turnTable, s.sums, s.warpTarget)
 	case s.time == nil:
-		steps = append(steps, s.warpTarget, s.evidentLaws, s.warpColumns, s.families, s.sums, s.warpTarget)
+		steps = append(steps, s.warpTarget, s.evidentLaws, s.turnMap, s.warpColumns, s.families, s.turnTable, s.sums, s.warpTarget)
 	case len(s.columns) > 1 && s.isLongSeries():
 		steps = append(steps, s.series, s.evidentLaws)
 	case len(s.columns) > 1:
-		steps = append(steps, s.warpTarget, s.evidentLaws, s.warpColumns, s.families, s.sums, s.warpTarget, s.series, s.curves)
+		steps = append(steps, s.warpTarget, s.evidentLaws, s.turnMap, s.warpColumns, s.families, s.turnTable, s.sums, s.warpTarget, s.series, s.curves)
 	case len(s.Options.Seasons) > 0:
 		steps = append(steps, s.series, s.evidentLaws)
 	default:
@@ -172,6 +180,9 @@ func (s *search) explore(ctx context.Context) {
 type form struct {
 	name          string
 	kernel        kernel.Kernel // nil for that of Fit's model
+	family        kernel.Kernel // nil, or the radial one in that
+	grain         grain
+	budget        int           // 0, or the most evaluations from one start
 	structure     *structure    // nil, or that of a series, in its place
 	effects       []data.Effect // in the mean
 	additions     int           // to that kernel, of one term or several
@@ -193,7 +204,7 @@ func (s *search) learn(ctx context.Context, on model.Spec, f form, from *fit.Est
 	on.Mean.Effects = f.effects
 	config := fit.Config{
 		Spec: on, Kernel: s.plainKernel(f), Likelihood: s.Likelihood(f.likelihood), Effort: s.effort,
-		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil,
+		Warm: true, Widen: s.MayWiden, Automatic: s.Options.Solver == nil, Budget: f.budget,
 	}
 	if len(s.columns) > 1 { // a forecast is sensitive to where a trend stops on its flat ridge
 		config.Precision = learn.Rough

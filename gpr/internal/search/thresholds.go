@@ -20,6 +20,13 @@ const (
 	// gain is beyond chance, but one under that does not repay a model that is twice as slow.
 	partCost = 0.02
 
+	// Up to mapColumns may be a map's, and all of them turn. In a wider table, up to mostDirections do,
+	// and more than one only if there are rowsPerAngle.
+	mapColumns, mostDirections, rowsPerAngle = 3, 3, 10
+	// None does with under rowsPerTurned for each column, or unless glanceBudget evaluations gain
+	// glanceGain a row, which is a tenth of the error.
+	rowsPerTurned, glanceBudget, glanceGain = 5, 15, 0.1
+
 	// warpRounds is how often the warp of y and the kernel are learned in turn, for as
 	// long as each gains warpGain. They settle in one or two.
 	warpRounds, warpGain = 3, 1

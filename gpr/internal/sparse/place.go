@@ -114,7 +114,7 @@ func paramAxes(p *solve.Problem, unit float64) (axes []axis) {
 	for _, param := range append(slices.Clip(kernel.Params(p.Kernel)), kernel.Param{Value: p.Noise}) {
 		v := param.Value
 		a := axis{start: v, low: v, high: v, log: true}
-		if !param.Fixed && v > 0 {
+		if !param.Fixed && !param.Signed() && v > 0 {
 			a.unit = unit
 			a.low = max(v/reach, param.Min)
 			a.high = min(v*reach, cmp.Or(param.Max, math.MaxFloat64))
