@@ -55,6 +55,17 @@ func (m *Model) ObservationCovariance(x *mat.Dense) (*mat.Dense, error) {
 	return c, failed(err)
 }
 
+// Block returns the posterior of the function's weighted sum over the rows of x: block kriging.
+// Nil weights give its mean over them, areas give a total, and weights of both signs a difference.
+// It has no noise, and takes the time and memory of Covariance.
+//
+// Its Mean and Variance are in the units of y, whatever the warp. Under a warp, its intervals and
+// CDF are those of one point with the same two moments, or are Gaussian if a weight is negative.
+func (m *Model) Block(x *mat.Dense, weights []float64) (Prediction, error) {
+	p, err := m.solved.Function.Block(x, weights)
+	return Prediction(p), failed(err)
+}
+
 // A Gradient holds the derivatives of a Prediction's Mean and Variance in each
 // column of its input.
 type Gradient struct{ Mean, Variance []float64 }

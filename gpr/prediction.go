@@ -31,7 +31,8 @@ func (p Prediction) observation() likelihood.Distribution {
 // limit of a censored y, it is the log of a probability. With no variance at all it is +Inf at the mean, and -Inf elsewhere.
 func (p Prediction) LogDensity(y float64) float64 { return p.observation().LogDensity(y) }
 
-// CDF returns the probability that a new observation is y or less.
+// CDF returns the probability that a new observation is y or less. So 1 - CDF is the chance
+// of passing a threshold, and after WithoutNoise it is that of the function itself.
 func (p Prediction) CDF(y float64) float64 { return p.observation().CDF(y) }
 
 // Quantile returns the least y at which CDF reaches q, but none past a floor or a ceiling.

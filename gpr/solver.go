@@ -38,7 +38,7 @@ func Dense() Solver { return Solver{dense.Solver{}} }
 // StateSpace is the exact solver for a series. It takes O(n) time and memory, and
 // O(log n) time for a prediction. The kernel must read one column that varies, and be
 // made of sums and products of constants and of Matérn, periodic and cosine kernels.
-// The rows may be in any order. The default solver uses it wherever it pays.
+// Another column may hold the outputs of a [kernel.Coregion]. The rows may be in any order. The default solver uses it wherever it pays.
 func StateSpace() Solver { return Solver{statespace.Solver{}} }
 
 // Neighbors is Vecchia's approximation, for any kernel and any number of rows. Each

@@ -93,16 +93,16 @@ func (e Estimate) Model(ctx context.Context, s model.Spec) (*model.Model, error)
 	s.Solver = e.Solver
 	t, err := e.task(s, e.Hyper().Likelihood)
 	if err == nil && e.sitesOf != s.Rows.X {
-		t, err = t.Settle(ctx, e.final(s.Rows), model.Roughly)
+		t, err = t.Settle(ctx, e.Final(s.Rows), model.Roughly)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return t.Solve(ctx, e.final(s.Rows))
+	return t.Solve(ctx, e.Final(s.Rows))
 }
 
-// final returns the hyperparameters of a finished model.
-func (e Estimate) final(rows data.Rows) model.Hyper {
+// Final returns the hyperparameters of a finished model.
+func (e Estimate) Final(rows data.Rows) model.Hyper {
 	h := e.Hyper()
 	if floor := noiseFloor(rows, h); floor > negligibleFloor*h.Likelihood.Noise {
 		h.Jitter = floor
@@ -173,7 +173,9 @@ func (c Config) variables(t model.Task) (learn.Config, error) {
 		Select:  !c.Effort.MaximumLikelihood && isWide(t.Rows),
 		Extents: data.Extents(t.Rows.X),
 	}
-	if !c.Likelihood.Known {
+	if outputs := c.Likelihood.Outputs; outputs != nil {
+		config.Extras = learn.Noises(variance, outputs.Noises)
+	} else if !c.Likelihood.Known {
 		config.Extras = []learn.Variable{learn.Noise(variance)}
 	}
 	if !c.Likelihood.Warp.Identity() || !c.Likelihood.Warps() {

@@ -55,7 +55,7 @@ func objective(ctx context.Context, t model.Task, l likelihood.Likelihood) learn
 		}
 		throughFloor := mat.Column([]float64{g.Noise * floorShare(t.Rows, l)})
 		kernel.AddGradient(g.Params, k, throughFloor, first, first)
-		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: g.Params, ByExtras: []float64{byLogNoise}[:len(extras)]}, nil
+		return learn.Evaluation{LogLikelihood: m.LogLikelihood, ByParam: g.Params, ByExtras: byLogNoise[:len(extras)]}, nil
 	}
 }
 

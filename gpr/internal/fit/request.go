@@ -101,14 +101,19 @@ func (r *Request) Likelihood(l likelihood.Likelihood) likelihood.Likelihood {
 	return l
 }
 
-// Learn learns what the options ask for, from some of the rows. With an error, it
-// returns what the package's Learn does.
-func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
+// Config returns what the options ask for, on some of the rows, but for any warm start.
+func (r *Request) Config(from model.Spec, effort learn.Effort) Config {
 	c := Config{Spec: from, Kernel: r.Kernel(), Likelihood: r.Likelihood(r.Options.Asked()), Effort: effort, Automatic: r.Options.Solver == nil, Thorough: true, Widen: r.MayWiden}
 	if r.Options.Kernel != nil {
 		c.Given = learn.Trusted
 	}
-	warm := r.Options.Warm
+	return c
+}
+
+// Learn learns what the options ask for, from some of the rows. With an error, it
+// returns what the package's Learn does.
+func (r *Request) Learn(ctx context.Context, from model.Spec, effort learn.Effort) (Estimate, error) {
+	c, warm := r.Config(from, effort), r.Options.Warm
 	if warm == nil {
 		return Learn(ctx, c)
 	}
@@ -145,33 +150,40 @@ func (r *Request) following(earlier, asked likelihood.Likelihood) likelihood.Lik
 
 // Finish solves all the rows with an estimate. It returns that with its final allowance.
 func (r *Request) Finish(ctx context.Context, e Estimate) (Estimate, *model.Model, error) {
-	var err error
+	e, t, err := r.Conclude(ctx, e)
+	if err != nil {
+		return e, nil, err
+	}
+	m, err := t.Solve(ctx, e.Final(r.All.Rows))
+	return e, m, err
+}
+
+// Conclude is Finish, short of the last solve.
+func (r *Request) Conclude(ctx context.Context, e Estimate) (_ Estimate, t model.Task, err error) {
 	if s, local := e.Solver.(neighbors.Solver); local && r.MayWiden && !e.Likelihood.Refines() {
 		if e, err = e.calibrated(ctx, r.Distinct, s); err != nil {
-			return e, nil, err
+			return e, t, err
 		}
 	}
 	e.Kernel = anatomy.Unscaled(e.Kernel)
-	spec, h := r.All, e.final(r.All.Rows)
+	spec, h := r.All, e.Final(r.All.Rows)
 	spec.Solver = e.Solver
-	t, err := e.task(spec, h.Likelihood)
-	if err != nil {
-		return e, nil, err
+	if t, err = e.task(spec, h.Likelihood); err != nil {
+		return e, t, err
 	}
 	tolerance := model.Settled
 	if e.ByNeighbors() {
 		tolerance = model.Roughly
 	}
 	if t, err = t.Settle(ctx, h, tolerance); err != nil {
-		return e, nil, err
+		return e, t, err
 	}
 	if r.Options.Solver == nil {
 		p := t.Problem(h)
 		e.Solver = defaultSolver(&p)
 		t.Solver = e.Solver
 	}
-	m, err := t.Solve(ctx, h)
-	return e, m, err
+	return e, t, nil
 }
 
 // variablesOf returns those of an earlier model, in the units of c's data.

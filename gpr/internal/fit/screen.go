@@ -24,7 +24,7 @@ func NewScreen(ctx context.Context, e Estimate, on model.Spec) (*Screen, error) 
 	if err != nil {
 		return nil, err
 	}
-	cavities, err := t.Cavities(ctx, e.final(on.Rows), solve.ForSites(e.Solver))
+	cavities, err := t.Cavities(ctx, e.Final(on.Rows), solve.ForSites(e.Solver))
 	return &Screen{e, t, cavities}, err
 }
 

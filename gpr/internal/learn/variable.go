@@ -57,7 +57,7 @@ var defaults = map[anatomy.Kind]Variable{
 	anatomy.Shape:    {Low: -12, High: 12, Prior: Prior{Spread: 2}},
 	anatomy.Warp:     {Low: -9, High: 9, Prior: Prior{Spread: 1.5}},
 	anatomy.Angle:    {Linear: true, Low: -20, High: 20, Prior: Prior{Spread: 3}},
-	anatomy.Weight:   {Linear: true, Start: 1, Low: -1e3, High: 1e3, Prior: Prior{Spread: 1, steepest: 2}},
+	anatomy.Weight:   {Linear: true, Low: -1e3, High: 1e3, Prior: Prior{Spread: 1, steepest: 2}},
 	noiseKind:        {Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Prior: Prior{Mode: -1.5, Spread: 1.6, steepest: 0.6}},
 }
 
@@ -66,6 +66,16 @@ func Noise(variance float64) Variable {
 	v := defaults[noiseKind]
 	v.Name, v.Scale, v.role.kind = "noise", variance, noiseKind
 	return v
+}
+
+// Noises is Noise for several, each with a start.
+func Noises(variance float64, starts []float64) (variables []Variable) {
+	for i, start := range starts {
+		v := Noise(variance)
+		v.role.rank = i
+		variables = append(variables, v.obeying(kernel.Param{Value: start}))
+	}
+	return variables
 }
 
 // Coordinate returns that of a value.

@@ -65,15 +65,15 @@ func (d Distribution) Counts() bool { return d.counted.dispersion > 0 }
 func (d Distribution) CDF(y float64) float64 {
 	floor, ceiling := d.limits.Limits()
 	switch {
-	case d.limits.Censors && y < floor:
+	case y < floor:
 		return 0
-	case d.limits.Censors && y >= ceiling:
+	case y >= ceiling:
 		return 1
 	}
 	return d.unheldCDF(y)
 }
 
-// unheldCDF is CDF before any censoring.
+// unheldCDF is CDF with no floor or ceiling.
 func (d Distribution) unheldCDF(y float64) float64 {
 	switch {
 	case math.IsNaN(y):

@@ -16,8 +16,17 @@ type Likelihood struct {
 	Warp  Warp
 	Range Range
 
+	// Outputs is nil, or takes the place of Noise while several outputs are learned.
+	Outputs *Outputs
+
 	curve Curve // see Over
 }
+
+// Outputs gives each its own even, normal noise. The last column of x says which a row is of.
+type Outputs struct{ Noises []float64 }
+
+// Of returns the output of a row.
+func (*Outputs) Of(x []float64) int { return int(x[len(x)-1]) }
 
 // A Law is a kind of noise.
 type Law interface {
@@ -105,8 +114,12 @@ func (l Likelihood) Params() (params []kernel.Param) {
 	return params
 }
 
-// With returns l with other values for the first of its Params.
+// With returns l with other values for the first of its Params, or for its Outputs.
 func (l Likelihood) With(values []float64) Likelihood {
+	if l.Outputs != nil {
+		l.Outputs = &Outputs{values}
+		return l
+	}
 	if !l.Known && len(values) > 0 {
 		l.Noise = values[0]
 		values = values[1:]
@@ -121,6 +134,9 @@ func (l Likelihood) With(values []float64) Likelihood {
 func (l *Likelihood) NoiseAt(x []float64) float64 {
 	if law, uneven := l.Law.(*Uneven); uneven {
 		return l.Noise * law.Scale(x)
+	}
+	if l.Outputs != nil {
+		return l.Outputs.Noises[l.Outputs.Of(x)]
 	}
 	return l.Noise
 }

@@ -177,30 +177,39 @@ func Destination(dst []float64, x *mat.Dense) ([]float64, error) {
 
 // Covariance returns that of E[y|f] between the rows of x, or with noise that of y.
 func (f *Function) Covariance(x *mat.Dense, withNoise bool) (*mat.Dense, error) {
-	if err := f.check(x); err != nil {
-		return nil, err
-	}
-	z, c, err := f.joint(x)
+	z, _, c, err := f.moments(x, withNoise)
 	if err != nil {
 		return nil, err
-	}
-	if !f.likelihood.Identity() {
-		likelihood.Covariance(&f.likelihood, z, c)
-	}
-	for i := range z {
-		row := c.Row(i)
-		p := f.likelihood.Observe(z[i])
-		if !p.Finite() {
-			return nil, notFiniteAt(i)
-		}
-		row[i] = p.Variance
-		if withNoise {
-			row[i] += p.NoiseVariance
-		}
 	}
 	values, stride := c.Data()
 	simd.Mirror(values, stride, len(z))
 	return c, nil
+}
+
+// moments is joint, but its covariance is that of Covariance. It also returns the means of y.
+func (f *Function) moments(x *mat.Dense, withNoise bool) (z []likelihood.Latent, means []float64, c *mat.Dense, err error) {
+	if err := f.check(x); err != nil {
+		return nil, nil, nil, err
+	}
+	if z, c, err = f.joint(x); err != nil {
+		return nil, nil, nil, err
+	}
+	if !f.likelihood.Identity() {
+		likelihood.Covariance(&f.likelihood, z, c)
+	}
+	means = make([]float64, len(z))
+	for i := range z {
+		row := c.Row(i)
+		p := f.likelihood.Observe(z[i])
+		if !p.Finite() {
+			return nil, nil, nil, notFiniteAt(i)
+		}
+		means[i], row[i] = p.Mean, p.Variance
+		if withNoise {
+			row[i] += p.NoiseVariance
+		}
+	}
+	return z, means, c, nil
 }
 
 // joint returns the latent prediction at each row of x, and their covariance in

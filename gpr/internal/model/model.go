@@ -89,6 +89,12 @@ func claim(limits check.Limits, bytes float64, format string, args ...any) error
 // Problem returns what a solver gets.
 func (t *Task) Problem(h Hyper) solve.Problem {
 	shared, own := t.Sites.Noises(h.Likelihood.Noise)
+	if h.Likelihood.Outputs != nil {
+		own = make([]float64, t.Rows.Len())
+		for i := range own {
+			own[i] = h.Likelihood.NoiseAt(t.Rows.X.Row(i))
+		}
+	}
 	return solve.Problem{
 		X: t.Rows.X, Targets: t.Targets, Kernel: h.Kernel,
 		Noise: shared, RowNoise: own, Jitter: h.Jitter,
@@ -200,19 +206,28 @@ func (h Hyper) needEven(call string) error {
 
 // SitesGradient differentiates LogLikelihood with the sites held still. That gives its true
 // gradient in the kernel's parameters once they have settled. It also returns the derivative
-// in the log of the noise.
-func (m *Model) SitesGradient(ctx context.Context) (g solve.Gradient, byLogNoise float64, err error) {
+// in the log of the noise, or of each output's.
+func (m *Model) SitesGradient(ctx context.Context) (g solve.Gradient, byLogNoise []float64, err error) {
 	var byRow []float64
-	if m.Sites.Scales != nil {
+	outputs := m.Likelihood.Outputs
+	if m.Sites.Scales != nil || outputs != nil {
 		byRow = make([]float64, m.Rows.Len())
 	}
 	if g, err = m.Posterior.Gradient(ctx, m.Function.gls.Mix, byRow); err != nil {
-		return g, 0, err
+		return g, nil, err
 	}
-	if byRow != nil {
-		return g, m.Likelihood.Noise * simd.Dot(byRow, m.Sites.Scales), nil
+	switch {
+	case outputs != nil:
+		byLogNoise = make([]float64, len(outputs.Noises))
+		for i, slope := range byRow {
+			output := outputs.Of(m.Rows.X.Row(i))
+			byLogNoise[output] += outputs.Noises[output] * slope
+		}
+		return g, byLogNoise, nil
+	case byRow != nil:
+		return g, []float64{m.Likelihood.Noise * simd.Dot(byRow, m.Sites.Scales)}, nil
 	}
-	return g, m.Likelihood.Noise * g.Noise, nil
+	return g, []float64{m.Likelihood.Noise * g.Noise}, nil
 }
 
 // Gradient differentiates LogLikelihood in the logs of all the kernel's parameters, and of
@@ -226,7 +241,7 @@ func (m *Model) Gradient(ctx context.Context) (byKernel, byLikelihood []float64,
 		return nil, nil, err
 	}
 	if _, tunable := m.Likelihood.Law.(likelihood.Tunable); !tunable {
-		return g.Params, []float64{byLogNoise}[:len(m.Likelihood.Params())], nil
+		return g.Params, byLogNoise[:len(m.Likelihood.Params())], nil
 	}
 	cavities, err := m.Cavities(ctx, m.Hyper, solve.ForSites(m.Solver))
 	if err != nil {

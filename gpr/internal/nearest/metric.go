@@ -32,6 +32,7 @@ type wrapper struct {
 type axis struct {
 	source
 	origin, scale float64
+	distances     []float64 // of each output: see separateOutputs
 }
 
 // A source is a function of one column of a point, as the wrappers have extended it.
@@ -48,6 +49,7 @@ const (
 	line shape = iota
 	wave
 	category
+	output
 )
 
 // categoryAxes of random numbers set any two categories about equally far apart.
@@ -66,6 +68,8 @@ func (a *axis) at(point []float64) float64 {
 		var hash rand.PCG
 		hash.Seed(math.Float64bits(cmp.Or(v, 0)), a.part) // -0 is 0
 		v = float64(hash.Uint64()) / math.MaxUint64
+	case output:
+		v = a.offset(v)
 	}
 	if v *= a.scale; math.Abs(v) < farthest {
 		return v
@@ -115,8 +119,9 @@ type claim struct {
 // A survey walks a kernel, and collects its claims.
 type survey struct {
 	Metric
-	width  int // of a point with its wrappers' columns so far
-	claims []claim
+	width   int // of a point with its wrappers' columns so far
+	claims  []claim
+	outputs int // -1, or the column that a coregion reads
 }
 
 // A view is what a kernel inside another sees: some columns, and some rows of those.
@@ -140,7 +145,7 @@ func NewMetric(k kernel.Kernel, x *mat.Dense) *Metric {
 	for i := range spread {
 		spread[i] *= rows / len(spread)
 	}
-	s := survey{width: columns}
+	s := survey{width: columns, outputs: -1}
 	s.add(k, view{Sequence[int](columns), data.Gather(x, spread)}, 1)
 
 	periods := make([]float64, s.width) // the longest in each column
@@ -162,6 +167,9 @@ func NewMetric(k kernel.Kernel, x *mat.Dense) *Metric {
 		}
 		s.axes[i].scale = min(math.Hypot(s.axes[i].scale, scale), math.MaxFloat64)
 	}
+	if s.outputs >= 0 && s.outputs < columns {
+		s.separateOutputs(x, s.outputs)
+	}
 	return &s.Metric
 }
 
@@ -179,6 +187,8 @@ func (s *survey) add(k kernel.Kernel, v view, variance float64) {
 	form := anatomy.Of(k)
 	switch form.Name {
 	case "constant":
+	case "coregion":
+		s.outputs = v.columns[0]
 	case "sum":
 		for _, term := range form.Parts {
 			s.add(term, v, variance)

@@ -112,7 +112,7 @@ func (s *search) scanWarps(ctx context.Context, best *Candidate) *Candidate {
 	if !s.MayWarp || !f.likelihood.Linear() {
 		return best
 	}
-	f.likelihood.Warp = s.likeliestWarp(ctx, best)
+	f.likelihood.Warp = LikeliestWarp(ctx, s.judged, best.Estimate, s.Distinct.Rows.Y)
 	if f.likelihood.Warp == best.Likelihood.Warp {
 		return best
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/fit"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
+	"github.com/krige-go/krige/gpr/internal/model"
 	"github.com/krige-go/krige/gpr/internal/solve"
 )
 
@@ -21,7 +23,7 @@ func (s *search) warpTarget(ctx context.Context) {
 		lead.scanned = true
 		f := lead.form
 		if f.likelihood.Linear() {
-			f.likelihood.Warp = s.likeliestWarp(ctx, lead)
+			f.likelihood.Warp = LikeliestWarp(ctx, s.judged, lead.Estimate, s.Distinct.Rows.Y)
 		} else {
 			f.likelihood.Warp = s.warpFromLimit(f.likelihood.Range)
 		}
@@ -71,18 +73,18 @@ func logWarps(y []float64) (warps []likelihood.Warp) {
 	return warps
 }
 
-// likeliestWarp holds a candidate's correlations, and scans warps. All share one solve,
-// as targets of the same problem. It returns the candidate's own unless another gains enough.
-func (s *search) likeliestWarp(ctx context.Context, c *Candidate) likelihood.Warp {
-	own := c.form.likelihood.Warp
-	warps := append([]likelihood.Warp{own, {}}, logWarps(s.Distinct.Rows.Y)...)
+// LikeliestWarp holds an estimate's correlations on some rows, and scans warps for all of y. They share one
+// solve, as targets of the same problem. It returns the estimate's own unless another gains enough.
+func LikeliestWarp(ctx context.Context, on model.Spec, c fit.Estimate, y []float64) likelihood.Warp {
+	own := c.Likelihood.Warp
+	warps := append([]likelihood.Warp{own, {}}, logWarps(y)...)
 	var p solve.Problem
 	var targets [][]float64
 	var constants []float64
 	for _, w := range warps {
 		l := c.Likelihood
 		l.Warp = w
-		t, err := s.judged.Task(l)
+		t, err := on.Task(l)
 		if err != nil {
 			return own
 		}

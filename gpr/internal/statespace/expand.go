@@ -25,6 +25,8 @@ func (p *process) expand(k kernel.Kernel, x *mat.Dense, columns []int) ([]block,
 			form.Columns[i] = columns[c]
 		}
 		return p.expand(form.Parts[0], x, form.Columns)
+	case "coregion":
+		return p.coregion(form, columns[0])
 	case "sum", "product":
 		return p.combine(form, x, columns)
 	case "":
@@ -105,6 +107,9 @@ func (p *process) combine(form anatomy.Form, x *mat.Dense, columns []int) (block
 			blocks = append(blocks, next...)
 			continue
 		}
+		if haveLoadings(blocks) && haveLoadings(next) {
+			return nil, fmt.Errorf("multiplies the outputs' weights twice, in %v", part)
+		}
 		var products []block
 		for _, a := range blocks {
 			for _, b := range next {
@@ -166,6 +171,10 @@ func (a block) times(b block) block {
 		size:       a.size * b.size,
 		stationary: kronecker(a.stationary, b.stationary),
 		powers:     slices.Concat(a.powers, b.powers),
+	}
+	c.loading = a.loading
+	if b.loading.weights != nil {
+		c.loading = b.loading
 	}
 	for _, outer := range b.cells {
 		for _, inner := range a.cells {

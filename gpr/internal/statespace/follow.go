@@ -1,6 +1,7 @@
 package statespace
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -48,20 +49,21 @@ func (s *posterior) Follow(whole solve.Problem, inPlace bool) (solve.Posterior, 
 }
 
 // forecast is predictAt for a time after the last row.
-func (s *posterior) forecast(means []float64, time float64) (variance float64) {
+func (s *posterior) forecast(means []float64, time, output float64) (variance float64) {
 	w := s.ahead.Get().(*segment)
 	defer s.ahead.Put(w)
 	copy(w.state, s.end)
 	w.rows = 0
-	return s.peek(w, means, time-s.times[len(s.times)-1])
+	return s.peek(w, means, time-s.times[len(s.times)-1], output)
 }
 
 // peek filters w's rows and then one more, a gap later, which teaches nothing. It sets each target's
 // mean there, and returns the variance.
-func (s *posterior) peek(w *segment, means []float64, gap float64) (variance float64) {
+func (s *posterior) peek(w *segment, means []float64, gap, output float64) (variance float64) {
 	row := w.rows
 	w.gaps[row] = gap
-	w.noise[row] = math.Ldexp(s.variance(), 64)
+	w.outputs[row] = output
+	w.noise[row] = math.Ldexp(cmp.Or(s.variance(output), 1), 64)
 	for t := range means {
 		w.values[t][row] = 0
 	}

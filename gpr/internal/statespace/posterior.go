@@ -60,6 +60,9 @@ func (s *posterior) load(w *segment, targets [][]float64, first, count int) {
 	for i := 0; s.RowNoise != nil && i < w.rows; i++ {
 		noise[i] = s.NoiseAt(s.rowOf(first + i))
 	}
+	for i := 0; s.mixed() && i < w.rows; i++ {
+		w.outputs[i] = s.outputOf(s.X, s.rowOf(first+i))
+	}
 	for t, target := range targets {
 		if s.order == nil {
 			copy(w.values[t], target[first:][:w.rows])
@@ -116,7 +119,7 @@ func (s *posterior) smooth(ctx context.Context, targets [][]float64, rows int, m
 // addEvidence checks a filtered segment's pivots, and adds its share of Evidence.
 func (s *posterior) addEvidence(w *segment, first int) error {
 	const surelyClear = 1e-10 // a pivot's share of its diagonal, which saves the call
-	prior := s.variance()
+	prior := s.variance(0)
 	n := len(s.times)
 	if n > denseRows {
 		n = s.states
@@ -124,6 +127,9 @@ func (s *posterior) addEvidence(w *segment, first int) error {
 	const fractionBits, one = 52, 1023 // one is the exponent field of 1.0
 	product, exponent := 1.0, 0        // of the pivots, to take one log for them all
 	for i, variance := range w.variances[:w.rows] {
+		if s.mixed() {
+			prior = s.variance(w.outputs[i])
+		}
 		pivot, diagonal := variance+w.noise[i], prior+w.noise[i]
 		if !(pivot > surelyClear*diagonal && pivot <= math.MaxFloat64) {
 			if err := solve.CheckPivot(s.rowOf(first+i), n, pivot, diagonal); err != nil {

@@ -87,7 +87,7 @@ func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to i
 		if x.At(row, s.column) > s.times[len(s.times)-1] {
 			at = s.forecast
 		}
-		variance := at(means[row*len(s.Targets):][:len(s.Targets)], x.At(row, s.column))
+		variance := at(means[row*len(s.Targets):][:len(s.Targets)], x.At(row, s.column), s.outputOf(x, row))
 		if variances != nil {
 			variances[row] = variance
 		}
@@ -99,7 +99,7 @@ func (s *posterior) predict(means, variances []float64, x *mat.Dense, from, to i
 // through the rest of the segment, as the mean of one more target whose values are
 // 0. The adjoint supplies the later points. It comes in only once so many have been
 // taken in that its rounding error cannot swamp the variance, or a long segment's worth.
-func (s *posterior) predictAt(means []float64, time float64) (variance float64) {
+func (s *posterior) predictAt(means []float64, time, output float64) (variance float64) {
 	index := s.index()
 	w := index.segments.Get().(*segment)
 	defer index.segments.Put(w)
@@ -113,7 +113,7 @@ func (s *posterior) predictAt(means []float64, time float64) (variance float64) 
 	}
 	s.load(w, s.Targets, next-before, before)
 	clear(w.values[extra]) // it stays 0 until its mean is set
-	variance = s.peek(w, means, time-s.timeBefore(next))
+	variance = s.peek(w, means, time-s.timeBefore(next), output)
 
 	for j, u := range w.cross[before*d:][:d] {
 		w.row(w.state, j)[d+extra] = u

@@ -17,6 +17,7 @@ var errTooManyStates = fmt.Errorf("the kernel needs over %d states", maxStates)
 type process struct {
 	blocks []block
 	column int    // the only one that varies, of those that the kernel reads
+	output int    // -1, or the column that says which output a row is of
 	held   []held // the rest of them
 	params int
 	states int
@@ -41,6 +42,7 @@ type block struct {
 	stationary []float64 // P∞, the prior covariance of the state
 	powers     []power   // of its variance
 	drifts     []drift   // one for each factor
+	loading    loading
 
 	head, at int // its first state and cell in the process
 }
@@ -66,7 +68,7 @@ func newProcess(problem *solve.Problem) (*process, error) {
 	for c := range all {
 		all[c] = c
 	}
-	p := &process{column: -1}
+	p := &process{column: -1, output: -1}
 	var err error
 	if p.blocks, err = p.expand(problem.Kernel, problem.X, all); err != nil {
 		return nil, err
@@ -75,7 +77,7 @@ func newProcess(problem *solve.Problem) (*process, error) {
 		p.place(&p.blocks[i])
 	}
 	p.column = max(p.column, 0)
-	p.single = len(p.blocks) == 1 && len(p.blocks[0].factors) == 1 && p.blocks[0].factors[0].order > 0
+	p.single = !p.mixed() && len(p.blocks) == 1 && len(p.blocks[0].factors) == 1 && p.blocks[0].factors[0].order > 0
 	if p.single {
 		p.states = 3 // padded
 	}
@@ -128,10 +130,12 @@ func (b *block) addPowers(grad []float64, slope float64) {
 	}
 }
 
-// variance returns the kernel's value at distance 0.
-func (p *process) variance() (sum float64) {
-	for _, b := range p.blocks {
-		sum += b.stationary[0]
+// variance returns the kernel's value at distance 0, for an output.
+func (p *process) variance(output float64) (sum float64) {
+	for k := range p.blocks {
+		b := &p.blocks[k]
+		weight := b.loading.of(output)
+		sum += weight * weight * b.stationary[0]
 	}
 	return sum
 }

@@ -1,10 +1,10 @@
 package statespace
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/solve"
@@ -65,13 +65,19 @@ func (s *posterior) Draw(ctx context.Context, q solve.Query, rng *rand.Rand, dra
 // withPoints returns an unsolved series of the rows and then some points. Its segments
 // have their transitions written out.
 func (s *posterior) withPoints(x *mat.Dense) *posterior {
-	times := slices.Concat(data.Column(s.X, s.column), data.Column(x, s.column))
-	noise := slices.Repeat([]float64{nugget * s.variance()}, len(times))
-	for i := range s.Rows() {
-		noise[i] = s.NoiseAt(i)
+	points, columns := x.Dims()
+	all, noise := mat.New(s.Rows()+points, columns), make([]float64, s.Rows()+points)
+	mat.Copy(data.Slice(all, 0, s.Rows()), s.X)
+	mat.Copy(data.Slice(all, s.Rows(), points), x)
+	for i := range noise {
+		if i < s.Rows() {
+			noise[i] = s.NoiseAt(i)
+		} else {
+			noise[i] = nugget * cmp.Or(s.variance(s.outputOf(all, i)), 1)
+		}
 	}
-	both := &posterior{Problem: solve.Problem{RowNoise: noise}, process: s.unpadded()}
-	both.times, both.order = sorted(mat.Column(times), 0)
+	both := &posterior{Problem: solve.Problem{X: all, RowNoise: noise}, process: s.unpadded()}
+	both.times, both.order = sorted(all, s.column)
 	return both
 }
 
@@ -83,10 +89,11 @@ func (s *posterior) drawPrior(ctx context.Context, rng *rand.Rand, draws [][]flo
 	_, err := s.filter(ctx, nil, segmentRows, func(w *segment, first int) error {
 		for i := range w.rows {
 			pivot := w.variances[i] + w.noise[i]
-			if err := solve.CheckPivot(s.rowOf(first+i), s.states, pivot, s.variance()); err != nil {
+			if err := solve.CheckPivot(s.rowOf(first+i), s.states, pivot, s.variance(w.outputs[i])); err != nil {
 				return err
 			}
 			w.step.Mul(moved, w.a[i:], means)
+			w.look(i)
 			for t, values := range draws {
 				value := math.Sqrt(pivot) * rng.NormFloat64()
 				gain := value / pivot

@@ -14,9 +14,9 @@ type segment struct {
 	// slopes r in m, and (r·rᵀ - N)/2 in P.
 	state, adjoint []float64
 
-	rows        int
-	opens       bool // no point comes before the first, whose gap is infinite
-	gaps, noise []float64
+	rows                 int
+	opens                bool // no point comes before the first, whose gap is infinite
+	gaps, noise, outputs []float64
 	// values holds each target. The forward pass takes from it what the earlier
 	// points predict, and the backward pass leaves Ky⁻¹ times the target.
 	values [][]float64
@@ -54,7 +54,7 @@ func newSegment(p *process, rows, targets int, grad []float64) *segment {
 	size := p.states * w.width
 	allocate(size+w.width, &w.state, &w.adjoint, &w.work, &w.weights)
 	w.state, w.adjoint = w.state[:size], w.adjoint[:size]
-	allocate(rows, &w.gaps, &w.noise, &w.variances, &w.inverses, &w.precisions, &w.scaled, &w.decays)
+	allocate(rows, &w.gaps, &w.noise, &w.outputs, &w.variances, &w.inverses, &w.precisions, &w.scaled, &w.decays)
 	allocate(rows*p.states, &w.cross)
 	for t := range w.values {
 		allocate(rows, &w.values[t])
@@ -112,10 +112,10 @@ func (w *segment) forward() {
 		return
 	}
 	w.transitions()
-	switch w.states {
-	case 2:
+	switch {
+	case w.states == 2 && !w.mixed():
 		w.forwardTwo()
-	case 3:
+	case w.states == 3 && !w.mixed():
 		w.forwardThree()
 	default:
 		w.forwardMany()
@@ -132,10 +132,12 @@ func (w *segment) forwardMany() {
 		if w.grad != nil {
 			copy(w.saved[i*len(w.state):][:len(w.state)], work)
 		}
+		w.look(i)
 		w.observe.Mul(line, w.h, work)
 		variance := 0.0
 		for b := range w.blocks {
-			variance += line[w.blocks[b].head]
+			head := w.blocks[b].head
+			variance += w.h[head] * line[head]
 		}
 		inverse := 1 / (variance + w.noise[i])
 		w.variances[i], w.inverses[i] = variance, inverse
@@ -161,6 +163,7 @@ func (w *segment) backward() {
 	d, adjoint, line := w.states, w.adjoint[:cap(w.adjoint)], w.row(w.adjoint, w.states)
 	for i := w.rows - 1; i >= 0; i-- {
 		cross, inverse := w.cross[i*d:][:d], w.inverses[i]
+		w.look(i)
 		w.weigh.Mul(line, cross, adjoint)
 		w.precisions[i] = inverse * (1 + inverse*dot(cross, line))
 		for t, values := range w.values {
@@ -176,6 +179,9 @@ func (w *segment) backward() {
 		}
 		copy(line, w.h)
 		w.update.Mul(w.work, w.gains, adjoint)
+		if w.grad != nil && w.mixed() {
+			w.addByWeight(i)
+		}
 		if w.grad != nil {
 			w.addGradient(i)
 		}

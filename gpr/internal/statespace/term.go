@@ -19,7 +19,7 @@ func (s *posterior) termMeans(ctx context.Context, q solve.Query) (done bool, er
 	p := s.Problem
 	p.Kernel = q.Term
 	term, err := newProcess(&p)
-	if err != nil || term.column != s.column || !s.covers(q.X) {
+	if err != nil || term.column != s.column || term.mixed() || !s.covers(q.X) {
 		return false, nil
 	}
 	clear(q.Means)
