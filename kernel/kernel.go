@@ -143,6 +143,9 @@ func (n *node) noteParts() {
 	}
 }
 
+// Coregional is for anatomy.Coregional.
+func (n *node) Coregional() bool { return n.coregional }
+
 // Globes is for anatomy.Globes.
 func (n *node) Globes() [][2]int { return n.globes }
 

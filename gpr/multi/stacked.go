@@ -26,8 +26,8 @@ const (
 	// mostStacked outputs keep the kernel's text within its limit.
 	mostStacked = 256
 	// mostShared terms have a weight in every output. Any others stay their output's own, and
-	// cost only its pairs.
-	mostShared = 8
+	// cost only its pairs. Among many outputs, more would fit noise.
+	mostShared = 4
 	// Up to mostAdded further terms are common to all, for as long as each repays its parameters. One starts
 	// at addedScale of the lengths and the variance, since from long lengths, detail looks like noise.
 	mostAdded, addedScale = 3, 0.03

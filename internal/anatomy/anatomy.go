@@ -44,6 +44,12 @@ func Globes(k Kernel) [][2]int {
 	return nil
 }
 
+// Coregional reports whether k holds a coregion, and so is of several outputs.
+func Coregional(k Kernel) bool {
+	builtIn, ok := k.(interface{ Coregional() bool })
+	return ok && builtIn.Coregional()
+}
+
 // Unscaled returns the same function as k, with the rotation of a map in the map's own unit.
 func Unscaled(k Kernel) Kernel {
 	if builtIn, ok := k.(interface{ Unscaled() Kernel }); ok {

@@ -7,6 +7,7 @@ import (
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/nearest"
 	"github.com/krige-go/krige/gpr/internal/solve"
+	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/internal/panel"
 	"github.com/krige-go/krige/internal/par"
 )
@@ -42,7 +43,7 @@ func (s Solver) sizesFor(p *solve.Problem) sizes {
 		blocks := shape{blockFor(count), count}
 		return sizes{blocks, blocks, count, count}
 	}
-	if len(data.Varying(p.X)) <= mapColumns {
+	if len(data.Varying(p.X)) <= mapColumns && !anatomy.Coregional(p.Kernel) { // several outputs share out the neighbours
 		return forMaps
 	}
 	return forTables
