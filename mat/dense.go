@@ -1,7 +1,7 @@
-// Package mat is a dense matrix of float64, with its products.
+// Package mat is a dense matrix of float64, with its sums and products.
 //
-// A matrix is a row-major slice and a stride, as in gonum, so data crosses
-// between the two without a copy. A wrong index or shape panics, as with slices.
+// A matrix is a row-major slice and a stride. A wrong index or shape panics, as
+// with slices.
 //
 // A function that makes a matrix takes its destination first, and returns it.
 // A nil destination is allocated; any other must have the result's shape, and
@@ -12,6 +12,12 @@
 // A destination may share memory with the inputs in any way. The result is as
 // if the inputs had been copied first, and it lands in the destination's own
 // memory, so the parent of a view sees it.
+//
+// # Gonum
+//
+// A gonum Dense, or a view of one, crosses without a copy: in by [FromRaw], and
+// out by [Dense.Raw]. Give any other gonum matrix to [FromMatrix]. Do not share
+// the memory of a SymDense, whose lower triangle holds zeros or stale values.
 package mat
 
 import (
@@ -33,6 +39,22 @@ func New(rows, cols int) *Dense {
 		panic(fmt.Sprintf("mat: a %d×%d matrix is not a size that memory can hold", rows, cols))
 	}
 	return &Dense{rows, cols, cols, make([]float64, rows*cols)}
+}
+
+// Identity sets dst to the n×n identity.
+func Identity(dst *Dense, n int) *Dense {
+	dst = sized(dst, n, n)
+	if dst.gapless() {
+		clear(dst.data)
+	} else {
+		for i := range n {
+			clear(dst.Row(i))
+		}
+	}
+	for i := range n {
+		dst.data[i*dst.stride+i] = 1
+	}
+	return dst
 }
 
 // FromSlice returns a matrix that shares data, which holds the rows end to end.
@@ -82,6 +104,9 @@ func (m *Dense) Row(i int) []float64 {
 
 // Data returns m's memory: element (i, j) is data[i*stride+j].
 func (m *Dense) Data() (data []float64, stride int) { return m.data, m.stride }
+
+// gapless reports whether m's rows lie end to end.
+func (m *Dense) gapless() bool { return len(m.data) == m.rows*m.cols }
 
 // View returns the rows×cols block whose first element is (i, j). It shares
 // m's memory.

@@ -57,6 +57,9 @@ func TestProductsAreExactOnIntegers(t *testing.T) {
 		if !same(mat.Mul(dst, a, b), want) || !same(mat.MulT(nil, a, mat.Transpose(nil, b)), want) || !same(mat.Mul(nil, a, b.Clone()), want) {
 			t.Errorf("shape %v differs", s)
 		}
+		if !same(mat.TMul(mat.Scale(dst, math.NaN(), dst), mat.Transpose(integers(s[1], s[0]), a), b), want) {
+			t.Errorf("shape %v differs in TMul", s)
+		}
 		if x := integers(1, s[1]).Row(0); !same(mat.Column(mat.MulVec(nil, a, x)), naive(a, mat.Column(x))) {
 			t.Errorf("shape %v differs on a vector", s)
 		}
@@ -66,8 +69,10 @@ func TestProductsAreExactOnIntegers(t *testing.T) {
 func TestDestinationMayOverlapItsInputs(t *testing.T) {
 	for name, op := range map[string]func(dst, a *mat.Dense) *mat.Dense{
 		"Copy": mat.Copy, "Transpose": mat.Transpose,
-		"Mul":  func(dst, a *mat.Dense) *mat.Dense { return mat.Mul(dst, a, a) },
-		"MulT": func(dst, a *mat.Dense) *mat.Dense { return mat.MulT(dst, a, a) },
+		"Mul":   func(dst, a *mat.Dense) *mat.Dense { return mat.Mul(dst, a, a) },
+		"MulT":  func(dst, a *mat.Dense) *mat.Dense { return mat.MulT(dst, a, a) },
+		"TMul":  func(dst, a *mat.Dense) *mat.Dense { return mat.TMul(dst, a, a) },
+		"Scale": func(dst, a *mat.Dense) *mat.Dense { return mat.Scale(dst, 3, a) },
 	} {
 		for _, n := range []int{1, 2, 8, 13, 210} {
 			for shift := range 3 {
@@ -101,14 +106,17 @@ func TestConcurrentProductsAgree(t *testing.T) {
 func TestWrongShapesPanicWithTheirCause(t *testing.T) {
 	m := mat.New(2, 3)
 	for want, call := range map[string]func(){
-		"row 2 is outside":       func() { m.At(2, 0) },
-		"index out of range":     func() { m.View(0, 0, 2, 2).At(0, 2) },
-		"5 values":               func() { mat.FromSlice(2, 3, make([]float64, 5)) },
-		"2×2 view at (1, 1)":     func() { m.View(1, 1, 2, 2) },
-		"multiply 2×3 by 2×3":    func() { mat.Mul(nil, m, m) },
-		"destination is 2×3":     func() { mat.Transpose(m, m) },
-		"that memory can hold":   func() { mat.New(math.MaxInt/2, 4) },
-		"-1×2 matrix is not a s": func() { mat.New(-1, 2) },
+		"row 2 is outside":        func() { m.At(2, 0) },
+		"index out of range":      func() { m.View(0, 0, 2, 2).At(0, 2) },
+		"5 values":                func() { mat.FromSlice(2, 3, make([]float64, 5)) },
+		"2×2 view at (1, 1)":      func() { m.View(1, 1, 2, 2) },
+		"multiply 2×3 by 2×3":     func() { mat.Mul(nil, m, m) },
+		"transpose of 2×3 by 1×3": func() { mat.TMul(nil, m, mat.New(1, 3)) },
+		"subtract 2×3 and 3×2":    func() { mat.Add(nil, m, mat.New(3, 2)) },
+		"the result is 2×2":       func() { mat.Identity(m, 2) },
+		"destination is 2×3":      func() { mat.Transpose(m, m) },
+		"that memory can hold":    func() { mat.New(math.MaxInt/2, 4) },
+		"-1×2 matrix is not a s":  func() { mat.New(-1, 2) },
 	} {
 		func() {
 			defer func() {

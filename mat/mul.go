@@ -15,6 +15,9 @@ func Mul(dst, a, b *Dense) *Dense { return Workers(0).Mul(dst, a, b) }
 // MulT sets dst to a·bᵀ.
 func MulT(dst, a, b *Dense) *Dense { return Workers(0).MulT(dst, a, b) }
 
+// TMul sets dst to aᵀ·b.
+func TMul(dst, a, b *Dense) *Dense { return Workers(0).TMul(dst, a, b) }
+
 // Workers limits the goroutines of a product, as in Workers(1).Mul(dst, a, b). The
 // default, and the meaning of a number below 1, is one for each CPU.
 type Workers int
@@ -36,6 +39,24 @@ func (w Workers) MulT(dst, a, b *Dense) *Dense {
 	}
 	dst = sized(dst, a.rows, b.rows)
 	w.multiply(dst, a, b, true)
+	return dst
+}
+
+// TMul sets dst to aᵀ·b.
+func (w Workers) TMul(dst, a, b *Dense) *Dense {
+	if a.rows != b.rows {
+		panic(fmt.Sprintf("mat: cannot multiply the transpose of %d×%d by %d×%d", a.rows, a.cols, b.rows, b.cols))
+	}
+	dst = sized(dst, a.cols, b.cols)
+	size := float64(dst.rows) * float64(dst.cols) * float64(a.rows)
+	if size <= mostPlain && !alias.Overlap(dst.data, a.data) && !alias.Overlap(dst.data, b.data) {
+		multiplyColumnsPlainly(dst, a, b)
+		return dst
+	}
+	buffer := scratch.Get(a.rows * a.cols)
+	defer buffer.Release()
+	transposed := Transpose(FromSlice(a.cols, a.rows, buffer.Data), a)
+	w.multiply(dst, transposed, b, false)
 	return dst
 }
 
@@ -97,6 +118,21 @@ func multiplyPlainly(dst, a, b *Dense, turned bool) {
 			for _, v := range left {
 				sum += v * right[at]
 				at += down
+			}
+			out[j] = sum
+		}
+	}
+}
+
+// multiplyColumnsPlainly sets dst to aᵀ·b.
+func multiplyColumnsPlainly(dst, a, b *Dense) {
+	left, right := a.data, b.data
+	for i := range dst.rows {
+		out := dst.Row(i)
+		for j := range out {
+			sum := 0.0
+			for k := range a.rows {
+				sum += left[k*a.stride+i] * right[k*b.stride+j]
 			}
 			out[j] = sum
 		}
