@@ -6,6 +6,13 @@
 // change the factor are safe for concurrent use. On one build and CPU, results
 // have the same bits for any number of workers.
 //
+// # Triangles
+//
+// A symmetric matrix is taken from its lower triangle, so the upper one need not
+// be filled. Gonum's SymDense keeps the upper one instead: convert it with
+// [mat.FromMatrix]. A matrix with only zeros below its diagonal, but numbers
+// above it, is an error rather than a diagonal matrix.
+//
 // # Panels
 //
 // Only L's triangle is stored, in panels of 8 rows with each column's values

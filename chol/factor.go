@@ -11,9 +11,9 @@ import (
 	"github.com/krige-go/krige/mat"
 )
 
-// Factorize returns the factor of a, in n³/3 operations and 4n² bytes. It reads
-// only the lower triangle. If that is not positive definite, the error is a
-// *PivotError.
+// Factorize returns the factor of a, in n³/3 operations and 4n² bytes. It uses
+// the lower triangle, and refuses a matrix that fills only the upper one. If a is
+// not positive definite, the error is a *PivotError.
 func Factorize(a *mat.Dense, opts ...Option) (*Factor, error) {
 	f := New(opts...)
 	if err := f.Refactorize(a); err != nil {
@@ -29,6 +29,13 @@ func (f *Factor) Refactorize(a *mat.Dense) error {
 	if n != cols {
 		f.resize(0)
 		return fmt.Errorf("chol: the matrix is %d×%d, not square", n, cols)
+	}
+	data, stride := a.Data()
+	if n > 1 && data[stride] == 0 { // otherwise the lower triangle is filled, and no call is needed
+		if err := checkTriangle(a); err != nil {
+			f.resize(0)
+			return err
+		}
 	}
 	if n > 0 && n <= width {
 		return f.factorizeTile(a)

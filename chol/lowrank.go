@@ -41,13 +41,16 @@ func (f *LowRank) Size() int { _, n := f.basis.Dims(); return n }
 func (f *LowRank) Dropped() float64 { return f.dropped }
 
 // Extend appends the rows of the grown matrix that are new, so it has Size more
-// columns than rows. It reads only the lower triangle, and takes O(n·rank)
+// columns than rows. It uses the lower triangle, and takes O(n·rank)
 // operations for each new row and each unit of rank. A failure changes nothing.
 func (f *LowRank) Extend(rows *mat.Dense) error {
 	old := f.Size()
 	added, n := rows.Dims()
 	if n != old+added {
 		return fmt.Errorf("chol: %d more rows after %d need %d columns, not %d", added, old, old+added, n)
+	}
+	if err := checkTriangle(rows); err != nil {
+		return err
 	}
 	border, corner := rows.View(0, 0, added, old), mat.Transpose(nil, rows.View(0, old, added, added))
 	for i := range added {

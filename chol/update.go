@@ -35,8 +35,8 @@ func (f *Factor) Grow(rows int) {
 }
 
 // Extend gives A k more rows and columns, in n² operations each. Rows is
-// k×(n+k), and holds the new rows of A; what is above the diagonal is ignored. If
-// the result is not positive definite, the error is a *PivotError, and f is unchanged.
+// k×(n+k), and holds the new rows of A's lower triangle. If the result is not
+// positive definite, the error is a *PivotError. A failure changes nothing.
 func (f *Factor) Extend(rows *mat.Dense) error {
 	k, size := rows.Dims()
 	if k == 0 {
@@ -58,6 +58,9 @@ func (f *Factor) Extend(rows *mat.Dense) error {
 		f.addRow(row, rows.At(0, n))
 		return nil
 	}
+	if err := checkTriangle(rows); err != nil {
+		return err
+	}
 	// With B for the new rows' first n columns, L gains B·L⁻ᵀ, and beside it the
 	// factor of what that leaves of the corner.
 	left, rest := mat.New(k, n), rows.View(0, n, k, k).Clone()
@@ -67,6 +70,9 @@ func (f *Factor) Extend(rows *mat.Dense) error {
 		for i := range k {
 			simd.AddScaled(rest.Row(i), explained.Row(i), -1)
 		}
+	}
+	for i := range k {
+		clear(rest.Row(i)[i+1:]) // or it could be taken for the only triangle that is filled
 	}
 	corner, err := Factorize(rest, WithWorkers(f.workers))
 	if err != nil {

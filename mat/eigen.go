@@ -13,9 +13,9 @@ import (
 )
 
 // SymmetricEigen returns the eigenvalues of a, largest first, and orthonormal
-// eigenvectors as the matching columns of a matrix. It reads only the lower
-// triangle, and takes about 9n³ operations on one core. If ctx is cancelled, it
-// returns its error.
+// eigenvectors as the matching columns of a matrix. It uses the lower triangle,
+// and refuses a matrix that fills only the upper one. It takes about 9n³
+// operations on one core. If ctx is cancelled, it returns its error.
 func SymmetricEigen(ctx context.Context, a *Dense) (values []float64, vectors *Dense, err error) {
 	n := a.rows
 	if a.cols != n {
@@ -28,6 +28,9 @@ func SymmetricEigen(ctx context.Context, a *Dense) (values []float64, vectors *D
 				return nil, nil, fmt.Errorf("mat: element (%d, %d) is %v", i, j, v)
 			}
 		}
+	}
+	if err := checkTriangle(a, largest); err != nil {
+		return nil, nil, err
 	}
 	_, exponent := math.Frexp(largest) // scaled to near 1, no square overflows
 	work := New(n, n)
@@ -50,6 +53,26 @@ func SymmetricEigen(ctx context.Context, a *Dense) (values []float64, vectors *D
 		copy(work.Row(i), rows.Row(from))
 	}
 	return values, Transpose(rows, work), nil
+}
+
+// checkTriangle refuses a matrix with only zeros below its diagonal, but a finite
+// number above it that rounding cannot explain beside the largest element.
+func checkTriangle(a *Dense, largest float64) error {
+	const rounding = 0x1p-26 // half the digits, which allows for cancellation
+	for i := range a.rows {
+		if slices.ContainsFunc(a.Row(i)[:i], func(v float64) bool { return v != 0 }) {
+			return nil
+		}
+	}
+	for i := range a.rows {
+		for j := i + 1; j < a.cols; j++ {
+			if v := a.At(i, j); math.Abs(v) > rounding*largest && !math.IsInf(v, 0) {
+				return fmt.Errorf("mat: element (%d, %d) is %v, but all below the diagonal are 0: "+
+					"fill the lower triangle, as FromMatrix does for a gonum SymDense, or clear the upper one", i, j, v)
+			}
+		}
+	}
+	return nil
 }
 
 // tiny is far below the rounding error of a matrix scaled to near 1.
