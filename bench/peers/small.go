@@ -88,8 +88,17 @@ func duels(dst *mat.Dense, out []float64) []duel {
 	return []duel{
 		{"Mul", func() { mat.Mul(dst, a, b) }, func() { linear.Dgemm(blas.NoTrans, blas.NoTrans, n, n, n, 1, av, n, bv, n, 0, out, n) }, n * n},
 		{"MulT", func() { mat.MulT(dst, a, b) }, func() { linear.Dgemm(blas.NoTrans, blas.Trans, n, n, n, 1, av, n, bv, n, 0, out, n) }, n * n},
+		{"TMul", func() { mat.TMul(dst, b, a) }, func() { linear.Dgemm(blas.Trans, blas.NoTrans, n, n, n, 1, bv, n, av, n, 0, out, n) }, n * n},
 		{"MulVec", func() { mat.MulVec(dst.Row(0), a, bv[:n]) }, func() { linear.Dgemv(blas.NoTrans, n, n, 1, av, n, bv, 1, 0, out, 1) }, n},
 		{"Transpose", func() { mat.Transpose(dst, b) }, func() { target.Copy(source.T()) }, n * n},
+		{"Add", func() { mat.Add(dst, a, b) }, func() {
+			copy(out, av)
+			linear.Daxpy(n*n, 1, bv, 1, out, 1)
+		}, n * n},
+		{"Scale", func() { mat.Scale(dst, 2, b) }, func() {
+			copy(out, bv)
+			linear.Dscal(n*n, 2, out, 1)
+		}, n * n},
 		{"Refactorize", func() { check(again.Refactorize(a)) }, func() {
 			copy(out, av)
 			factors.Dpotrf(blas.Upper, n, out, n)
@@ -116,13 +125,13 @@ func duels(dst *mat.Dense, out []float64) []duel {
 func ourKalman(next, p, f *mat.Dense) func() {
 	n, _ := p.Dims()
 	work, ahead, factor := mat.New(n, n), mat.New(n, n), chol.New()
+	noise := mat.Identity(nil, n)
 	return func() {
 		mat.MulT(ahead, mat.Mul(work, f, p), f)
-		addIdentity(values(ahead), n)
-		addIdentity(values(mat.Copy(work, ahead)), n)
-		check(factor.Refactorize(work))
+		mat.Add(ahead, ahead, noise)
+		check(factor.Refactorize(mat.Add(work, ahead, noise)))
 		mat.Mul(next, ahead, factor.Solve(work, ahead))
-		subtractFrom(values(next), values(ahead))
+		mat.Sub(next, ahead, next)
 	}
 }
 
