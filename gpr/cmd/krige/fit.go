@@ -35,8 +35,9 @@ Examples:
 
 // A lesson says how to learn.
 type lesson struct {
-	kernel  kernel.Kernel
-	search  *bool // nil if the flag was not given
+	kernel  kernel.Kernel // as -kernel gave it, or nil
+	start   kernel.Kernel // that, or the one that the data call for, or nil
+	search  *bool         // nil if the flag was not given
 	timeout time.Duration
 	solver  string       // as -solver gave it, or ""
 	opts    []gpr.Option // that any model takes
@@ -86,6 +87,10 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		status.set("reading")
 		err := read(files[0], func(in io.Reader) (err error) {
 			data, err = table.Learn(in, *hints, choice, note)
+			if err != nil {
+				return err
+			}
+			l.start, err = chooseKernel(l.kernel, data)
 			return err
 		})
 		if err != nil {
@@ -162,8 +167,8 @@ func (l lesson) learner(ctx context.Context, data *table.Data, opts []gpr.Option
 	if search && l.kernel == nil {
 		opts = slices.Concat(opts, calendar(data))
 	}
-	if l.kernel != nil {
-		opts = append(slices.Clip(opts), gpr.WithKernel(l.kernel))
+	if l.start != nil {
+		opts = append(slices.Clip(opts), gpr.WithKernel(l.start))
 	}
 	return func(x *mat.Dense, y []float64) (*gpr.Model, error) { return call(ctx, x, y, opts...) }
 }

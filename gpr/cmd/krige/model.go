@@ -46,6 +46,7 @@ func loadModel(path string, opts []gpr.Option) (*model, error) {
 	if json.Unmarshal(m.Metadata(), &m.metadata) != nil || !m.Valid(width) {
 		m.metadata = metadata{Schema: table.Plain(width)}
 	}
+	markGlobe(m.Inputs, m.Kernel()) // since not every file records it
 	return m, nil
 }
 
@@ -62,6 +63,14 @@ func decode(inputs []table.Column, x *mat.Dense) [][]float64 {
 		}
 	}
 	return values
+}
+
+// inputOfEachColumn returns the input that each encoded column belongs to.
+func inputOfEachColumn(inputs []table.Column) (owners []int) {
+	for k, c := range inputs {
+		owners = append(owners, slices.Repeat([]int{k}, c.Width())...)
+	}
+	return owners
 }
 
 // grid encodes n points, of which value gives each input.

@@ -22,10 +22,7 @@ type scale struct {
 
 // scales returns those of the kernel, in the order of its text.
 func (m *model) scales() (scales []scale) {
-	var inputOf []int // each encoded column
-	for k, c := range m.Inputs {
-		inputOf = append(inputOf, slices.Repeat([]int{k}, c.Width())...)
-	}
+	inputOf := inputOfEachColumn(m.Inputs)
 	adapted, roles := kernel.Adapt(m.Kernel(), mat.New(1, m.Width()))
 	for i, p := range kernel.Params(adapted) {
 		if p.Value == 0 || p.Fixed && strings.HasPrefix(p.Name, "cosine") || roles[i].Kind != anatomy.Length && roles[i].Kind != anatomy.Period {
@@ -62,6 +59,8 @@ func (m *model) describeScales() string {
 			size += fmt.Sprintf(" to %.4g", slices.Max(s.values))
 		} else if len(s.inputs) == 1 {
 			size = formatSpan(m.Inputs[s.inputs[0]], s.values[0])
+		} else if len(s.inputs) == 2 && m.Inputs[s.inputs[0]].Coordinate != "" {
+			size += " km"
 		}
 		fmt.Fprintf(w, "  %s\t%s\t%s\n", s.name, table.List(names, maxNames), size)
 	}

@@ -21,8 +21,9 @@ type Choice struct {
 // Data is a table that is ready to learn from.
 type Data struct {
 	Schema
-	X *mat.Dense // NaN where a cell is missing
-	Y []float64
+	X     *mat.Dense // NaN where a cell is missing
+	Y     []float64
+	Lines []int // of the file, for each row
 }
 
 // A sheet is a whole table as text.
@@ -199,6 +200,7 @@ func (s *sheet) encode(inputs []field, target field) (*Data, error) {
 			rest = f.Encode(rest, f.values[i])
 		}
 		d.Y = append(d.Y, y)
+		d.Lines = append(d.Lines, s.rows[i].line)
 	}
 	if d.Y == nil {
 		return nil, errors.New("no row has both a target and an input: choose other columns with -target or -inputs")

@@ -126,6 +126,9 @@ func (p *parser) parse(r row) (float64, error) {
 			return math.NaN(), nil
 		}
 	}
+	if p.isPastPole(v) {
+		return 0, p.at(r, pastPole)
+	}
 	return v, nil
 }
 

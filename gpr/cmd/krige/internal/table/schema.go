@@ -30,6 +30,8 @@ type Column struct {
 	Last       string   `json:"last,omitempty"`    // the latest date, as it was written
 	Layout     string   `json:"layout,omitempty"`  // for time.Format, to write more like it
 	Clock      *Column  `json:"clock,omitempty"`   // another column, which holds the time of day
+
+	Coordinate Coordinate `json:"coordinate,omitempty"` // if the model places it on the globe
 }
 
 // Width returns how many numbers encode one cell.
