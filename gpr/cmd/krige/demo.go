@@ -48,7 +48,8 @@ func demo(picture string) error {
 	if err != nil {
 		return err
 	}
-	days, ppm := decode(data.Inputs, data.X)[0], data.Y
+	days := decode(data.Inputs, data.X)[0]
+	ppm, _ := data.Y.Data()
 	n, _ := slices.BinarySearch(days, table.Days(time.Date(1992, time.January, 1, 0, 0, 0, 0, time.UTC)))
 	data.Target = "CO₂ (ppm)"
 	status.set("learning")
@@ -56,8 +57,7 @@ func demo(picture string) error {
 	if err != nil {
 		return err
 	}
-	m := &model{Model: learned, metadata: metadata{Schema: data.Schema}}
-	forecast, err := m.Predict(mat.Column(days[n:]))
+	forecast, err := learned.Predict(mat.Column(days[n:]))
 	if err != nil {
 		return err
 	}
@@ -72,11 +72,13 @@ Learned from the %d months before 1992:
 %v
 
 Forecast of the %d months to 2001: RMSE %.2f ppm, %.0f%% inside the 95%% band
-`, n, m.Model, len(forecast), scores.RMSE, 100*scores.Coverage)
+`, n, learned, len(forecast), scores.RMSE, 100*scores.Coverage)
 	if err != nil || picture == "" {
 		return err
 	}
-	figure, panel, err := m.drawCurve("CO₂ at Mauna Loa: learned before 1992, forecast to 2001", 0.95, days, ppm)
+	m := &model{process: oneTarget{learned}, metadata: metadata{Schema: data.Schema}}
+	figure := plot.New("CO₂ at Mauna Loa: learned before 1992, forecast to 2001", curveLayout)
+	panel, err := m.drawCurve(figure, 0, usualLevel, days, ppm)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		choice table.Choice
 		l      lesson
 	)
-	flags.StringVar(&choice.Target, "target", "", "the `column` to predict (default the last)")
+	listFlag(flags, &choice.Targets, "target", "the `column` to predict, or several with commas between (default the last)")
 	listFlag(flags, &choice.Inputs, "inputs", "the `columns` to predict it from, with commas between (default all the others)")
 	listFlag(flags, &choice.Categories, "categories", "`columns` to read as categories, although they hold numbers")
 	flags.Func("kernel", "the kernel to learn, as `text` such as 'rbf() + linear()' (default the best that a search finds)", func(text string) (err error) {
@@ -126,13 +126,14 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		return nil, err
 	}
 	if gaps != nil {
-		note(fmt.Sprintf("%d of %d rows have a missing input, which is filled in from their others", gaps.rows(), len(data.Y)))
+		note(fmt.Sprintf("%d of %d rows have a missing input, which is filled in from their others", gaps.rows(), len(data.Lines)))
 	}
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
 	learn := l.learner(ctx, data, slices.Concat(opts, l.likelihood))
-	learned, err := learn(data.X, data.Y)
+	y, _ := data.Y.Data()
+	learned, err := learn(data.X, y)
 	if err != nil {
 		return nil, l.advise(err)
 	}

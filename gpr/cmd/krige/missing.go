@@ -21,7 +21,7 @@ type gapList [][]int
 func fillGaps(data *table.Data) (gapList, error) {
 	gaps := make(gapList, len(data.Inputs))
 	var rows []int
-	for i := range data.Y {
+	for i := range data.Lines {
 		rest := data.X.Row(i)
 		if fill.IsNeeded(rest) {
 			rows = append(rows, i)
@@ -71,13 +71,14 @@ func (m *model) blank(row []float64, k int) {
 
 // newFiller learns the fills from the model's own rows, with their gaps put back.
 func (m *model) newFiller() (*fill.Filler, error) {
-	x, y := m.Data()
-	if len(y) == 0 {
+	x, _ := m.Data()
+	n, _ := x.Dims()
+	if n == 0 {
 		return nil, errors.New("an input is missing, and the model keeps no rows to fill it from")
 	}
 	for k, rows := range m.Gaps[:min(len(m.Gaps), len(m.Inputs))] {
 		for _, i := range rows {
-			if 0 <= i && i < len(y) {
+			if 0 <= i && i < n {
 				m.blank(x.Row(i), k)
 			}
 		}
@@ -87,7 +88,7 @@ func (m *model) newFiller() (*fill.Filler, error) {
 
 // predictFills predicts encoded rows, end to end. One with missing cells gives a prediction
 // for each of its fills.
-func (m *model) predictFills(x []float64) (_ []gpr.Prediction, err error) {
+func (m *model) predictFills(x []float64, target int) (_ []gpr.Prediction, err error) {
 	width := m.Width()
 	var points []float64
 	for row := range slices.Chunk(x, width) {
@@ -108,12 +109,12 @@ func (m *model) predictFills(x []float64) (_ []gpr.Prediction, err error) {
 			points = append(points, fills.Row(d)...)
 		}
 	}
-	return m.Predict(mat.FromSlice(len(points)/width, width, points))
+	return m.Predict(mat.FromSlice(len(points)/width, width, points), target)
 }
 
 // predictRows is predictFills with one prediction for each row.
-func (m *model) predictRows(x []float64) (predictions []gpr.Prediction, err error) {
-	each, err := m.predictFills(x)
+func (m *model) predictRows(x []float64, target int) (predictions []gpr.Prediction, err error) {
+	each, err := m.predictFills(x, target)
 	if err != nil {
 		return nil, err
 	}
@@ -144,8 +145,8 @@ func (m *model) relearn(ctx context.Context, opts []gpr.Option) (*model, error) 
 	if err != nil {
 		return nil, err
 	}
-	x, y := m.Data()
-	opts = append(slices.Clip(opts), gpr.WithWarmStart(m.Model), gpr.WithPointNoise(noise), option.EstimatedNoise)
+	x, y := m.single.Data()
+	opts = append(slices.Clip(opts), gpr.WithWarmStart(m.single), gpr.WithPointNoise(noise), option.EstimatedNoise)
 	learned, err := gpr.Fit(ctx, x, y, opts...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		note("-timeout left no time to weigh the rows with a missing input, so intervals may be too wide")
@@ -160,8 +161,8 @@ func (m *model) relearn(ctx context.Context, opts []gpr.Option) (*model, error) 
 // spread of the means over its fills, on average over some of the rows that lack it.
 func (m *model) gapNoise() ([]float64, error) {
 	const sample = 16 // rows for an input; their mean is good to a quarter of their spread
-	x, y := m.Data()
-	report := m.Report()
+	x, y := m.single.Data()
+	report := m.single.Report()
 	warp := likelihood.Warp{Center: report.WarpCenter, Width: report.WarpWidth}
 	noise := make([]float64, len(y))
 	for k, rows := range m.Gaps {
@@ -170,7 +171,7 @@ func (m *model) gapNoise() ([]float64, error) {
 		for s := range n {
 			row := slices.Clone(x.Row(rows[s*len(rows)/n]))
 			m.blank(row, k)
-			parts, err := m.predictFills(row)
+			parts, err := m.predictFills(row, 0)
 			if err != nil {
 				return nil, err
 			}

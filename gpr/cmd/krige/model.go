@@ -4,18 +4,42 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/fill"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/mat"
 )
 
+// A process is a model of the library, of one target or of several.
+type process interface {
+	Predict(x *mat.Dense, target int) ([]gpr.Prediction, error)
+	LeaveOneOut(target int) ([]gpr.Prediction, error)
+	Data() (x, y *mat.Dense)
+	Save(w io.Writer) error
+	String() string
+}
+
+// oneTarget makes a process of a gpr.Model.
+type oneTarget struct{ *gpr.Model }
+
+func (o oneTarget) Predict(x *mat.Dense, _ int) ([]gpr.Prediction, error) { return o.Model.Predict(x) }
+
+func (o oneTarget) LeaveOneOut(int) ([]gpr.Prediction, error) { return o.Model.LeaveOneOut() }
+
+func (o oneTarget) Data() (x, y *mat.Dense) {
+	x, values := o.Model.Data()
+	return x, mat.Column(values)
+}
+
 // A model is the library's, with what its metadata holds.
 type model struct {
-	*gpr.Model
+	process
 	metadata
+	single *gpr.Model   // the process, if that has one target
 	opts   []gpr.Option // the limits that it was made with
 	filler *fill.Filler // made for the first row that needs it
 }
@@ -28,26 +52,55 @@ type metadata struct {
 
 func newModel(m *gpr.Model, about metadata, opts []gpr.Option) (*model, error) {
 	text, err := json.Marshal(about)
-	return &model{Model: m.WithMetadata(text), metadata: about, opts: opts}, err
+	m = m.WithMetadata(text)
+	return &model{process: oneTarget{m}, metadata: about, single: m, opts: opts}, err
 }
 
-// loadModel also takes a model that a Go program saved, whose columns have no names.
-func loadModel(path string, opts []gpr.Option) (*model, error) {
+func loadModel(path string, opts []gpr.Option) (m *model, err error) {
 	status.set("loading")
-	m := &model{opts: opts}
-	err := read(path, func(in io.Reader) (err error) {
-		m.Model, err = gpr.Load(in, opts...)
+	err = read(path, func(in io.Reader) error {
+		m, err = loadSingle(in, opts)
 		return inFlags(err)
 	})
+	return m, err
+}
+
+func loadSingle(in io.Reader, opts []gpr.Option) (*model, error) {
+	m, err := gpr.Load(in, opts...)
 	if err != nil {
 		return nil, err
 	}
 	_, width := m.Dims()
-	if json.Unmarshal(m.Metadata(), &m.metadata) != nil || !m.Valid(width) {
-		m.metadata = metadata{Schema: table.Plain(width)}
+	about := parseMetadata(m.Metadata(), width, 1)
+	markGlobe(about.Inputs, m.Kernel()) // since not every file records it
+	return &model{process: oneTarget{m}, metadata: about, single: m, opts: opts}, nil
+}
+
+// parseMetadata also takes that of a model that a Go program saved, whose columns have no names.
+func parseMetadata(text []byte, width, targets int) (about metadata) {
+	if json.Unmarshal(text, &about) != nil || !about.Valid(width) || len(about.Targets()) != targets {
+		return metadata{Schema: table.Plain(width, targets)}
 	}
-	markGlobe(m.Inputs, m.Kernel()) // since not every file records it
-	return m, nil
+	return about
+}
+
+// sites returns the values of each input in the model's rows. They are nil if it keeps none.
+func (m *model) sites() [][]float64 {
+	x, _ := m.Data()
+	return decode(m.Inputs, x)
+}
+
+// observed returns the rows at which a target was observed, and its values there.
+func (m *model) observed(target int) (*mat.Dense, []float64) {
+	x, y := m.Data()
+	values := data.Column(y, target)
+	var rows []int
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			rows = append(rows, i)
+		}
+	}
+	return data.Gather(x, rows), data.Pick(values, rows)
 }
 
 // decode returns the values of each input, from encoded rows.
@@ -100,7 +153,11 @@ func (m *model) shares() []float64 {
 	if len(m.Inputs) == 1 {
 		return []float64{1}
 	}
-	relevance, shares := m.Report().Relevance, make([]float64, len(m.Inputs))
+	shares := make([]float64, len(m.Inputs))
+	if m.single == nil {
+		return shares
+	}
+	relevance := m.single.Report().Relevance
 	for k, c := range m.Inputs {
 		for range min(c.Width(), len(relevance)) {
 			shares[k] += relevance[0]

@@ -72,7 +72,7 @@ func (q *queue) flush() {
 	if q.err != nil || len(q.text) == 0 {
 		return
 	}
-	predictions, err := q.model.predictRows(q.x)
+	predictions, err := q.model.predictRows(q.x, 0)
 	if err != nil {
 		q.err = fmt.Errorf("in rows %d to %d: %w", q.written+1, q.written+len(q.text), inFlags(err))
 		return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/plot"
@@ -17,27 +18,34 @@ const curvePoints, mapPoints, effectPoints = 1200, 56, 60
 // maxEffects is the most inputs that get a panel.
 const maxEffects = 23
 
+// These layouts are all 900 pixels wide, which fits a page.
+var (
+	curveLayout  = plot.Layout{Across: 1, Width: 900, Height: 420}
+	partLayout   = plot.Layout{Across: 1, Width: 900, Height: 200}
+	effectLayout = plot.Layout{Across: 3, Width: 300, Height: 250}
+	squareLayout = plot.Layout{Across: 2, Width: 450, Height: 250} // leaves no panel alone in a row
+)
+
 func savePicture(path string, f *plot.Figure) error {
 	return replace(path, func(w io.Writer) error { _, err := w.Write(f.SVG()); return err })
 }
 
-// draw saves the picture that suits the model's number of inputs.
-func (m *model) draw(path string, t *trial) error {
-	x, y := m.Data()
-	if len(y) == 0 {
+// draw saves the picture that suits the model's number of inputs, given a trial of each target.
+func (m *model) draw(path string, trials []*trial) error {
+	values := m.sites()
+	if values[0] == nil {
 		return errors.New("the model keeps no rows to draw")
 	}
 	status.set("drawing")
 	var f *plot.Figure
 	var err error
-	values := decode(m.Inputs, x)
 	switch len(m.Inputs) {
 	case 1:
-		f, _, err = m.drawCurve(m.Target+" by "+m.Inputs[0].Name, 0.95, nil, nil)
+		f, err = m.drawCurves(m.subject()+" by "+m.Inputs[0].Name, usualLevel)
 	case 2:
 		f, err = m.drawMaps(values)
 	default:
-		f, err = m.drawEffects(values, t)
+		f, err = m.drawEffects(values, trials)
 	}
 	if err != nil {
 		return err
@@ -45,8 +53,12 @@ func (m *model) draw(path string, t *trial) error {
 	return savePicture(path, f)
 }
 
-func (m *model) targetAxis(prefix string, values ...[]float64) plot.Axis {
-	return plot.NewAxis(table.Column{Name: prefix + m.Target}, 0.04, values...)
+// subject names the targets, for a title.
+func (m *model) subject() string { return strings.Join(m.Targets(), ", ") }
+
+// valueAxis returns one that covers the values, and keeps them clear of its ends.
+func valueAxis(name string, values ...[]float64) plot.Axis {
+	return plot.NewAxis(table.Column{Name: name}, 0.04, values...)
 }
 
 // A band is a run of predictions.
@@ -68,21 +80,31 @@ func (b band) draw(p *plot.Panel, label string) {
 	p.Draw(plot.Line, "mean", b.at, b.means)
 }
 
-// drawCurve draws a model of one input. Its axes also cover moreX and moreY.
-func (m *model) drawCurve(title string, level float64, moreX, moreY []float64) (*plot.Figure, *plot.Panel, error) {
-	x, y := m.Data()
-	values := decode(m.Inputs, x)[0]
-	axis := plot.NewAxis(m.Inputs[0], 0.01, values, moreX)
-	grid := axis.Grid(curvePoints)
-	predictions, err := m.Predict(m.grid(len(grid), along(grid, 0, nil)))
-	if err != nil {
-		return nil, nil, err
+// drawCurves draws each target of a model of one input, whose axis also covers moreX.
+func (m *model) drawCurves(title string, level float64, moreX ...float64) (*plot.Figure, error) {
+	f := plot.New(title, curveLayout)
+	for target := range m.Targets() {
+		if _, err := m.drawCurve(f, target, level, moreX, nil); err != nil {
+			return nil, err
+		}
 	}
-	b, f := newBand(grid, predictions, level), plot.New(title, 1, 420)
-	p := f.Panel(axis, m.targetAxis("", y, moreY, b.means, b.lows, b.highs))
+	return f, nil
+}
+
+// drawCurve adds the panel of one target. Its axes also cover moreX and moreY.
+func (m *model) drawCurve(f *plot.Figure, target int, level float64, moreX, moreY []float64) (*plot.Panel, error) {
+	axis := plot.NewAxis(m.Inputs[0], 0.01, m.sites()[0], moreX)
+	grid := axis.Grid(curvePoints)
+	predictions, err := m.Predict(m.grid(len(grid), along(grid, 0, nil)), target)
+	if err != nil {
+		return nil, err
+	}
+	x, y := m.observed(target)
+	b := newBand(grid, predictions, level)
+	p := f.Panel(axis, valueAxis(m.Targets()[target], y, moreY, b.means, b.lows, b.highs))
 	b.draw(p, fmt.Sprintf("%.4g%% interval", 100*level))
-	p.Draw(plot.Dots, "rows learned from", values, y)
-	return f, p, nil
+	p.Draw(plot.Dots, "rows learned from", decode(m.Inputs, x)[0], y)
+	return p, nil
 }
 
 func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
@@ -94,7 +116,7 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 	xs, ys := across.Grid(n), up.Grid(n)
 	predictions, err := m.Predict(m.grid(len(xs)*len(ys), func(point, input int) float64 {
 		return [...]float64{xs[point%len(xs)], ys[point/len(xs)]}[input]
-	}))
+	}), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -102,15 +124,40 @@ func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
 	for _, p := range predictions {
 		means, deviations = append(means, p.Mean), append(deviations, deviation(p))
 	}
-	f := plot.New(fmt.Sprintf("%s by %s and %s", m.Target, across.Name, up.Name), 2, 380)
+	f := plot.New(fmt.Sprintf("%s by %s and %s", m.Target, across.Name, up.Name), plot.Layout{Across: 2, Width: 450, Height: 380})
 	f.Map(across, up, n, "mean of "+m.Target, plot.Greens, means).Draw(plot.Dots, "rows learned from", values[0], values[1])
 	f.Map(across, up, n, "standard deviation", plot.Oranges, deviations).Draw(plot.Dots, "", values[0], values[1])
 	return f, nil
 }
 
-// drawEffects draws predicted against observed, and then each input's effect while
-// the others stay at their typical values. The effects share one scale.
-func (m *model) drawEffects(values [][]float64, t *trial) (*plot.Figure, error) {
+// drawEffects draws, for each target, predicted against observed and then the inputs' effects.
+func (m *model) drawEffects(values [][]float64, trials []*trial) (*plot.Figure, error) {
+	layout := effectLayout
+	if len(m.Inputs) == 3 {
+		layout = squareLayout
+	}
+	f := plot.New(m.subject()+": accuracy, and each input's effect with the others typical", layout)
+	for target, name := range m.Targets() {
+		t := trials[target]
+		if len(t.Observed) == 0 {
+			return nil, errors.New("the picture needs rows that were left out")
+		}
+		observed := valueAxis("observed "+name, t.Observed, t.Predicted)
+		p := f.Panel(observed, valueAxis("predicted "+name, t.Observed, t.Predicted))
+		ends := observed.Grid(2)
+		p.Draw(plot.Dots, "rows left out", t.Observed, t.Predicted)
+		p.Draw(plot.Guide, "exact", ends, ends)
+		if err := m.drawEffectsOn(f, target, values); err != nil {
+			return nil, err
+		}
+		f.EndRow()
+	}
+	return f, nil
+}
+
+// drawEffectsOn adds each input's effect on a target, while the others stay at their
+// typical values. The effects share one scale.
+func (m *model) drawEffectsOn(f *plot.Figure, target int, values [][]float64) error {
 	typical := m.typicalValues(values)
 	var axes []plot.Axis
 	var bands []band
@@ -118,32 +165,23 @@ func (m *model) drawEffects(values [][]float64, t *trial) (*plot.Figure, error) 
 	for _, k := range m.mostRelevant(maxEffects) {
 		axis := plot.NewAxis(m.Inputs[k], 0, values[k])
 		grid := axis.Grid(effectPoints)
-		predictions, err := m.Predict(m.grid(len(grid), along(grid, k, typical)))
+		predictions, err := m.Predict(m.grid(len(grid), along(grid, k, typical)), target)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for i, p := range predictions {
 			predictions[i] = p.WithoutNoise()
 		}
-		b := newBand(grid, predictions, 0.95)
+		b := newBand(grid, predictions, usualLevel)
 		axes = append(axes, axis)
 		bands = append(bands, b)
 		extent = append(extent, b.means, b.lows, b.highs)
 	}
-	across := 3
-	if len(axes) == 3 {
-		across = 2
-	}
-	f := plot.New(m.Target+": accuracy, and each input's effect with the others typical", across, 250)
-	observed := m.targetAxis("observed ", t.Observed, t.Predicted)
-	p := f.Panel(observed, m.targetAxis("predicted ", t.Observed, t.Predicted))
-	ends := observed.Grid(2)
-	p.Draw(plot.Dots, "rows left out", t.Observed, t.Predicted)
-	p.Draw(plot.Guide, "exact", ends, ends)
+	scale := valueAxis(m.Targets()[target], extent...)
 	for i, b := range bands {
-		b.draw(f.Panel(axes[i], m.targetAxis("", extent...)), "95% interval of the mean")
+		b.draw(f.Panel(axes[i], scale), "95% interval of the mean")
 	}
-	return f, nil
+	return nil
 }
 
 func (m *model) typicalValues(values [][]float64) (typical []float64) {

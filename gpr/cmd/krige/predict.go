@@ -23,10 +23,13 @@ Examples:
   krige predict sensor.krige -ahead 12h -step 30min -o forecast.csv
 `
 
+// usualLevel is the probability of an interval, unless -level gives another.
+const usualLevel = 0.95
+
 func predictCommand(flags *flag.FlagSet) func(files []string) error {
 	ahead := flags.String("ahead", "", "forecast a series for this `span` past its end: 12h, 10d, 6w, 3mo or 2y for dates, or else a number")
 	step := flags.String("step", "", "the `span` between the rows of a forecast (default that of the data)")
-	level := flags.Float64("level", 0.95, "the `probability` that the interval holds a new observation")
+	level := flags.Float64("level", usualLevel, "the `probability` that the interval holds a new observation")
 	out := flags.String("o", "-", "write to this `file`")
 	picture, hints, memory := plotFlag(flags), hintFlags(flags), memoryFlag(flags)
 
@@ -67,14 +70,14 @@ func predictCommand(flags *flag.FlagSet) func(files []string) error {
 
 // forecast writes the rows that continue a series, and draws them if picture names a file.
 func (m *model) forecast(span, step, picture string, level float64, write func(table.Source) error) error {
-	x, y := m.Data()
-	if m.Series() < 0 || len(y) == 0 {
+	values := m.sites()
+	if m.Series() < 0 || values[0] == nil {
 		return usageError{errors.New("-ahead needs a series, whose inputs are one column of dates or numbers and any categories: for this model, give a file of the rows to predict")}
 	}
 	if picture != "" && len(m.Inputs) > 1 {
 		return usageError{errors.New("-plot draws the forecast of a model with one input; krige show -plot draws any model")}
 	}
-	rows, err := m.Ahead(decode(m.Inputs, x), span, step)
+	rows, err := m.Ahead(values, span, step)
 	if err != nil {
 		return usageError{err}
 	}
@@ -87,7 +90,7 @@ func (m *model) forecast(span, step, picture string, level float64, write func(t
 	if err != nil || picture == "" {
 		return err
 	}
-	figure, _, err := m.drawCurve("Forecast of "+m.Target, level, []float64{end}, nil)
+	figure, err := m.drawCurves("Forecast of "+m.subject(), level, end)
 	if err != nil {
 		return err
 	}

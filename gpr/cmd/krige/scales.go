@@ -23,7 +23,7 @@ type scale struct {
 // scales returns those of the kernel, in the order of its text.
 func (m *model) scales() (scales []scale) {
 	inputOf := inputOfEachColumn(m.Inputs)
-	adapted, roles := kernel.Adapt(m.Kernel(), mat.New(1, m.Width()))
+	adapted, roles := kernel.Adapt(m.single.Kernel(), mat.New(1, m.Width()))
 	for i, p := range kernel.Params(adapted) {
 		if p.Value == 0 || p.Fixed && strings.HasPrefix(p.Name, "cosine") || roles[i].Kind != anatomy.Length && roles[i].Kind != anatomy.Period {
 			continue

@@ -135,11 +135,16 @@ func lastSeason(times []float64, time, season float64) int {
 	return row
 }
 
+var errPartsOfSeveral = usageError{errors.New("-parts needs a model of one target")}
+
 // drawParts draws a series' trend, and then what each season adds to it over its last few cycles.
 // Any other inputs keep their typical values.
 func (m *model) drawParts() (*plot.Figure, error) {
 	const cycles, points = 4, 600
-	x, y := m.Data()
+	if m.single == nil {
+		return nil, errPartsOfSeveral
+	}
+	x, y := m.single.Data()
 	time := timeInput(m.Inputs, x)
 	if time < 0 {
 		return nil, errors.New("-parts needs a series: one row at each time, in a column of dates or of evenly spaced numbers")
@@ -147,21 +152,21 @@ func (m *model) drawParts() (*plot.Figure, error) {
 	values := decode(m.Inputs, x)
 	times, typical := values[time], m.typicalValues(values)
 	medians := func(terms []int, grid []float64) ([]float64, error) {
-		term, err := m.Term(append(slices.Clip(terms), gpr.MeanTerm)...)
+		term, err := m.single.Term(append(slices.Clip(terms), gpr.MeanTerm)...)
 		if err != nil {
 			return nil, err
 		}
 		return term.Median(m.grid(len(grid), along(grid, time, typical)))
 	}
 
-	periods, seasons, terms := seasonsOf(m.Kernel())
-	f := plot.New(m.Target+": the trend, and what each season adds", 1, 200)
+	periods, seasons, terms := seasonsOf(m.single.Kernel())
+	f := plot.New(m.Target+": the trend, and what each season adds", partLayout)
 	axis := plot.NewAxis(m.Inputs[time], 0, times)
 	trend, err := medians(terms, axis.Grid(points))
 	if err != nil {
 		return nil, err
 	}
-	p := f.Panel(axis, m.targetAxis("", y, trend))
+	p := f.Panel(axis, valueAxis(m.Target, y, trend))
 	p.Draw(plot.Dots, "rows learned from", times, y)
 	p.Draw(plot.Line, "trend, or season", axis.Grid(points), trend)
 	for _, period := range periods {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -40,15 +39,9 @@ func showCommand(flags *flag.FlagSet) func(files []string) error {
 // present describes the model, and draws it, or its parts, if those name a file.
 func (m *model) present(w io.Writer, picture, parts string) error {
 	status.set("leaving rows out")
-	var verdict string
-	t, err := m.leaveOut()
-	if rows, _ := m.Dims(); err == nil {
-		verdict = t.describe(rows, m.Inputs[max(slices.IndexFunc(m.Inputs, isDate), 0)])
-	} else {
-		verdict = "No rows could be left out: " + inFlags(err).Error()
-		t = new(trial)
-	}
-	text := fmt.Sprintf("Predicts %q from\n%s\n%s\n\n%s%s\n", m.Target, m.describeInputs(), m.Model, m.describeScales(), verdict)
+	trials, verdicts := m.judge()
+	targets := m.Targets()
+	text := fmt.Sprintf("Predicts %s from\n%s\n%s\n\n%s%s", table.List(targets, len(targets)), m.describeInputs(), m.process, m.describeScales(), verdicts)
 	status.set("")
 	if _, err := io.WriteString(w, text); err != nil {
 		return err
@@ -65,21 +58,33 @@ func (m *model) present(w io.Writer, picture, parts string) error {
 	if picture == "" {
 		return nil
 	}
-	if len(t.Observed) == 0 && len(m.Inputs) > 2 {
-		return errors.New("the picture needs rows that were left out")
+	return m.draw(picture, trials)
+}
+
+// judge returns a trial of each target, which is empty if it failed, and says how they went.
+func (m *model) judge() (trials []*trial, text string) {
+	time := m.Inputs[max(slices.IndexFunc(m.Inputs, isDate), 0)]
+	for target, name := range m.Targets() {
+		if m.single == nil {
+			text += strconv.Quote(name) + ": "
+		}
+		t, err := m.leaveOut(target)
+		if err == nil {
+			_, y := m.observed(target)
+			text += t.describe(len(y), time) + "\n"
+		} else {
+			t = new(trial)
+			text += "No rows could be left out: " + inFlags(err).Error() + "\n"
+		}
+		trials = append(trials, t)
 	}
-	return m.draw(picture, t)
+	return trials, text
 }
 
 func (m *model) describeInputs() string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	x, y := m.Data()
-	shares := m.shares()
-	var values [][]float64
-	if len(y) > 0 {
-		values = decode(m.Inputs, x)
-	}
+	shares, values := m.shares(), m.sites()
 	for k, c := range m.Inputs {
 		fmt.Fprintf(w, "  %s\t", strconv.Quote(c.Name))
 		if len(m.Inputs) > 1 && slices.Max(shares) > 0 {
@@ -88,7 +93,7 @@ func (m *model) describeInputs() string {
 		switch {
 		case c.Kind == table.Category:
 			fmt.Fprintf(w, "categories %s\n", table.List(c.Categories, 8))
-		case values == nil:
+		case values[k] == nil:
 			fmt.Fprintf(w, "%ss\n", c.Kind)
 		default:
 			fmt.Fprintf(w, "%ss from %s to %s\n", c.Kind, c.Format(slices.Min(values[k])), c.Format(slices.Max(values[k])))

@@ -58,27 +58,31 @@ func shuffled(n int) []int { return rand.New(rand.NewPCG(1, 1)).Perm(n) }
 
 // leaveOut tests the model on each row in turn, or where the solver cannot do
 // that, on a sample of them together. A trial that the model holds comes first.
-func (m *model) leaveOut() (*trial, error) {
+func (m *model) leaveOut(target int) (*trial, error) {
 	const sample, foldShare = 96, 5 // two of the iterative solver's blocks, but one row in five at most
 	if m.Trial != nil && len(m.Trial.Observed) > 0 && len(m.Trial.Observed) == len(m.Trial.Predicted) {
 		return m.Trial, nil
 	}
-	x, y := m.Data()
-	each, err := m.LeaveOneOut()
+	x, y := m.observed(target)
+	each, err := m.LeaveOneOut(target)
 	if err == nil {
 		return newTrial(each, y)
 	}
-	if !errors.Is(err, errors.ErrUnsupported) || m.Report().WarpWidth != 0 || m.Report().Likelihood != "Gaussian" || len(y) < 2*foldShare {
+	if !errors.Is(err, errors.ErrUnsupported) || m.single == nil {
 		return nil, err
 	}
-	solver, err := parseSolver(m.Report().Solver)
+	report := m.single.Report()
+	if report.WarpWidth != 0 || report.Likelihood != "Gaussian" || len(y) < 2*foldShare {
+		return nil, err
+	}
+	solver, err := parseSolver(report.Solver)
 	if err != nil {
 		return nil, err
 	}
 	order, n := shuffled(len(y)), min(sample, len(y)/foldShare)
 	left, kept := order[:n], order[n:]
 	opts := append(slices.Clip(m.opts), solver, gpr.WithMean(gpr.ConstantMean()))
-	rest, err := gpr.New(data.Gather(x, kept), data.Pick(y, kept), m.Kernel(), m.NoiseVariance(), opts...)
+	rest, err := gpr.New(data.Gather(x, kept), data.Pick(y, kept), m.single.Kernel(), m.single.NoiseVariance(), opts...)
 	if err != nil {
 		return nil, err
 	}

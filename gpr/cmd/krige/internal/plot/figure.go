@@ -26,7 +26,6 @@ var (
 )
 
 const (
-	width   = 900
 	top     = 64  // for the title and the legend
 	letter  = 7.7 // the width of a digit in a wide font
 	maxDots = 4000
@@ -37,28 +36,39 @@ const (
 	numberAcross, categoryAcross, numberUp, categoryUp = 45, 20, 35, 14
 )
 
+// A Layout is the number of panels to a row, and the pixels that each takes with its axes.
+type Layout struct{ Across, Width, Height int }
+
 // A Figure is a titled grid of panels with one legend.
 type Figure struct {
-	body                   bytes.Buffer
-	across, height, panels int
-	legendEnd              float64
-	legend                 map[string]bool
+	body      bytes.Buffer
+	layout    Layout
+	panels    int
+	legendEnd float64
+	legend    map[string]bool
 }
 
-// New returns a figure with this many panels to a row, each of this height.
-func New(title string, across, height int) *Figure {
-	f := &Figure{across: across, height: height, legendEnd: leftRoom, legend: map[string]bool{}}
-	f.text(leftRoom, 24, `font-size="16" font-weight="bold"`, clip(title, 0.7*width))
+// New returns a figure with no panels yet.
+func New(title string, layout Layout) *Figure {
+	f := &Figure{layout: layout, legendEnd: leftRoom, legend: map[string]bool{}}
+	f.text(leftRoom, 24, `font-size="16" font-weight="bold"`, clip(title, 0.7*f.width()))
 	return f
 }
 
+func (f *Figure) width() float64 { return float64(f.layout.Across * f.layout.Width) }
+
+func (f *Figure) rows() int { return (f.panels + f.layout.Across - 1) / f.layout.Across }
+
+// EndRow makes the next panel the first of a row.
+func (f *Figure) EndRow() { f.panels = f.rows() * f.layout.Across }
+
 // SVG returns the picture.
 func (f *Figure) SVG() []byte {
-	height := top + (f.panels+f.across-1)/f.across*f.height
+	height := top + f.rows()*f.layout.Height
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" fill="#222">
 <rect width="100%%" height="100%%" fill="#fff"/>
 %s</svg>
-`, width, height, f.body.Bytes())
+`, int(f.width()), height, f.body.Bytes())
 }
 
 func (f *Figure) printf(format string, args ...any) { fmt.Fprintf(&f.body, format, args...) }
@@ -119,13 +129,13 @@ func (f *Figure) Panel(x, y Axis) *Panel {
 }
 
 func (f *Figure) place(x, y Axis, rightRoom float64) *Panel {
-	cell := float64(width / f.across)
+	cell := float64(f.layout.Width)
 	p := &Panel{
 		figure: f, x: x, y: y,
-		left: float64(f.panels%f.across)*cell + leftRoom,
-		top:  float64(top + f.panels/f.across*f.height),
+		left: float64(f.panels%f.layout.Across)*cell + leftRoom,
+		top:  float64(top + f.panels/f.layout.Across*f.layout.Height),
 		w:    cell - leftRoom - rightRoom,
-		h:    float64(f.height - bottomRoom),
+		h:    float64(f.layout.Height - bottomRoom),
 	}
 	f.panels++
 	return p
@@ -157,7 +167,7 @@ func (p *Panel) drawAxes() {
 		x, _ := p.at(t.at, 0)
 		f.rect(x-0.5, p.top, 1, p.h+4, `fill="#e4e4e4"`)
 		text := clip(t.text, room)
-		f.text(min(x, width-letter*float64(utf8.RuneCountInString(text))/2), bottom+17, `text-anchor="middle"`, text)
+		f.text(min(x, f.width()-letter*float64(utf8.RuneCountInString(text))/2), bottom+17, `text-anchor="middle"`, text)
 	}
 	rows := int(p.h / numberUp)
 	if p.y.Kind == table.Category {

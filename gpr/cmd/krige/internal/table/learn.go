@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/krige-go/krige/mat"
 )
@@ -13,7 +14,7 @@ import (
 // A Choice names columns, or numbers them from 1. The zero value takes the last
 // for the target, and the rest for inputs.
 type Choice struct {
-	Target     string
+	Targets    []string
 	Inputs     []string
 	Categories []string // even if they hold numbers
 }
@@ -22,8 +23,8 @@ type Choice struct {
 type Data struct {
 	Schema
 	X     *mat.Dense // NaN where a cell is missing
-	Y     []float64
-	Lines []int // of the file, for each row
+	Y     *mat.Dense // a column for each target, with NaN where it was not observed
+	Lines []int      // of the file, for each row
 }
 
 // A sheet is a whole table as text.
@@ -44,15 +45,15 @@ func Learn(in io.Reader, hints Hints, choice Choice, note func(string)) (*Data, 
 	if err := s.doubtEnds(); err != nil {
 		return nil, err
 	}
-	target, err := s.target(choice.Target)
+	targets, err := s.targets(choice.Targets)
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := s.inputs(choice, target)
+	inputs, err := s.inputs(choice, targets)
 	if err != nil {
 		return nil, err
 	}
-	return s.encode(s.joinClock(inputs), target)
+	return s.encode(s.joinClock(inputs), targets)
 }
 
 func (s *sheet) readAll() (err error) {
@@ -99,23 +100,41 @@ func (s *sheet) isPadding(j int) bool {
 	return s.names[j] == defaultName(j) && !slices.ContainsFunc(column(s.rows, j), isPresent)
 }
 
-func (s *sheet) target(name string) (target field, err error) {
-	j := len(s.names) - 1
-	for j > 0 && s.isPadding(j) {
-		j--
-	}
-	if name != "" {
-		if j, err = s.find(name); err != nil {
-			return field{}, err
+// targetPlaces returns the columns that are named, or else the last.
+func (s *sheet) targetPlaces(names []string) ([]int, error) {
+	whole := strings.Join(names, ",")
+	switch {
+	case whole == "":
+		j := len(s.names) - 1
+		for j > 0 && s.isPadding(j) {
+			j--
 		}
+		return []int{j}, nil
+	case named(s.names, whole) != nil: // one name, which may hold commas
+		return s.findAll([]string{whole})
 	}
-	if !slices.ContainsFunc(column(s.rows, j), isNumber) {
-		return field{}, fmt.Errorf("column %q holds no numbers to predict: with -target, choose one of %s", s.names[j], List(s.names, maxListed))
-	}
-	return s.readField(Column{Name: s.names[j], Kind: Number, Position: j})
+	return s.findAll(names)
 }
 
-func (s *sheet) inputs(choice Choice, target field) (inputs []field, err error) {
+func (s *sheet) targets(names []string) (targets []field, err error) {
+	places, err := s.targetPlaces(names)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range places {
+		if !slices.ContainsFunc(column(s.rows, j), isNumber) {
+			return nil, fmt.Errorf("column %q holds no numbers to predict: with -target, choose one of %s", s.names[j], List(s.names, maxListed))
+		}
+		target, err := s.readField(Column{Name: s.names[j], Kind: Number, Position: j})
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+func (s *sheet) inputs(choice Choice, targets []field) (inputs []field, err error) {
 	chosen, err := s.findAll(choice.Inputs)
 	if err != nil {
 		return nil, err
@@ -124,12 +143,15 @@ func (s *sheet) inputs(choice Choice, target field) (inputs []field, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(chosen, target.Position) {
-		return nil, fmt.Errorf("column %q is both the target and an input: choose another with -target", target.Name)
+	isTarget := func(j int) bool {
+		return slices.ContainsFunc(targets, func(f field) bool { return f.Position == j })
+	}
+	if i := slices.IndexFunc(chosen, isTarget); i >= 0 {
+		return nil, fmt.Errorf("column %q is both the target and an input: choose another with -target", s.names[chosen[i]])
 	}
 	places := chosen
 	for j := range s.names {
-		if chosen == nil && j != target.Position && !s.isPadding(j) {
+		if chosen == nil && !isTarget(j) && !s.isPadding(j) {
 			places = append(places, j)
 		}
 	}
@@ -156,7 +178,7 @@ func (s *sheet) inputs(choice Choice, target field) (inputs []field, err error) 
 		inputs = append(inputs, input)
 	}
 	if inputs == nil {
-		return nil, fmt.Errorf("it has no column to predict %q from", target.Name)
+		return nil, fmt.Errorf("it has no column to predict %q from", targets[0].Name)
 	}
 	return inputs, nil
 }
@@ -182,32 +204,38 @@ func (s *sheet) joinClock(inputs []field) []field {
 }
 
 // encode returns the rows that have a target, and an input to relate it to.
-func (s *sheet) encode(inputs []field, target field) (*Data, error) {
-	d := &Data{Schema: Schema{Target: target.Name, Named: s.header.cells != nil, Columns: len(s.names)}}
+func (s *sheet) encode(inputs, targets []field) (*Data, error) {
+	d := &Data{Schema: Schema{Target: targets[0].Name, Named: s.header.cells != nil, Columns: len(s.names)}}
+	for _, f := range targets[1:] {
+		d.MoreTargets = append(d.MoreTargets, f.Name)
+	}
 	for _, f := range inputs {
 		d.Inputs = append(d.Inputs, f.Column)
 	}
-	x := mat.New(len(s.rows), d.Width())
+	x, y := mat.New(len(s.rows), d.Width()), mat.New(len(s.rows), len(targets))
 	var leftOut []int
-	for i, y := range target.values {
-		hasInput := slices.ContainsFunc(inputs, func(f field) bool { return !math.IsNaN(f.values[i]) })
-		if math.IsNaN(y) || !hasInput {
-			leftOut = append(leftOut, s.rows[i].line)
+	for i, r := range s.rows {
+		isKnown := func(f field) bool { return !math.IsNaN(f.values[i]) }
+		if !slices.ContainsFunc(targets, isKnown) || !slices.ContainsFunc(inputs, isKnown) {
+			leftOut = append(leftOut, r.line)
 			continue
 		}
-		rest := x.Row(len(d.Y))
+		rest := x.Row(len(d.Lines))
 		for _, f := range inputs {
 			rest = f.Encode(rest, f.values[i])
 		}
-		d.Y = append(d.Y, y)
-		d.Lines = append(d.Lines, s.rows[i].line)
+		for t, f := range targets {
+			y.Set(len(d.Lines), t, f.values[i])
+		}
+		d.Lines = append(d.Lines, r.line)
 	}
-	if d.Y == nil {
+	if d.Lines == nil {
 		return nil, errors.New("no row has both a target and an input: choose other columns with -target or -inputs")
 	}
 	if leftOut != nil {
 		s.note(fmt.Sprintf("left out %d of %d rows, which have no target or no input, the first on line %d", len(leftOut), len(s.rows), leftOut[0]))
 	}
-	d.X = x.View(0, 0, len(d.Y), d.Width())
+	d.X = x.View(0, 0, len(d.Lines), d.Width())
+	d.Y = y.View(0, 0, len(d.Lines), len(targets))
 	return d, nil
 }

@@ -85,20 +85,27 @@ func (c Column) dateFormat() *format {
 
 // A Schema says how a table's rows become a model's. It is saved as JSON.
 type Schema struct {
-	Inputs  []Column `json:"inputs"`
-	Target  string   `json:"target"`
-	Named   bool     `json:"named"`   // whether the file had a header
-	Columns int      `json:"columns"` // in the file
+	Inputs      []Column `json:"inputs"`
+	Target      string   `json:"target"`
+	MoreTargets []string `json:"moreTargets,omitempty"`
+	Named       bool     `json:"named"`   // whether the file had a header
+	Columns     int      `json:"columns"` // in the file
 }
 
 // Plain returns the schema of unnamed columns of numbers.
-func Plain(inputs int) Schema {
-	s := Schema{Target: defaultName(inputs), Columns: inputs + 1}
+func Plain(inputs, targets int) Schema {
+	s := Schema{Target: defaultName(inputs), Columns: inputs + targets}
+	for j := inputs + 1; j < s.Columns; j++ {
+		s.MoreTargets = append(s.MoreTargets, defaultName(j))
+	}
 	for j := range inputs {
 		s.Inputs = append(s.Inputs, Column{Name: defaultName(j), Kind: Number, Position: j})
 	}
 	return s
 }
+
+// Targets returns the names of all the columns that are predicted.
+func (s Schema) Targets() []string { return slices.Concat([]string{s.Target}, s.MoreTargets) }
 
 // Width returns how many numbers encode one row.
 func (s Schema) Width() (n int) {

@@ -107,8 +107,10 @@ func TestEveryWayOfSavingGivesTheSameNumbers(t *testing.T) {
 	for name, text := range saved {
 		t.Run(name, func(t *testing.T) {
 			d := mustLearn(t, text)
-			if x, _ := d.X.Data(); !slices.Equal(x, want) || !slices.Equal(d.Y, []float64{1234.5, -3.25, 7}) {
-				t.Errorf("x is %v and y is %v", x, d.Y)
+			x, _ := d.X.Data()
+			y, _ := d.Y.Data()
+			if !slices.Equal(x, want) || !slices.Equal(y, []float64{1234.5, -3.25, 7}) {
+				t.Errorf("x is %v and y is %v", x, y)
 			}
 			if name != "no header" && (d.Target != "y" || d.Inputs[1].Name != "load time") {
 				t.Errorf("the schema is %+v", d.Schema)
@@ -322,8 +324,9 @@ func FuzzLearn(f *testing.F) {
 			return
 		}
 		all, _ := d.X.Data()
+		y, _ := d.Y.Data()
 		isInf := func(v float64) bool { return math.IsInf(v, 0) }
-		if !d.Valid(d.Width()) || slices.ContainsFunc(slices.Concat(all, d.Y), isInf) || slices.ContainsFunc(d.Y, math.IsNaN) {
+		if !d.Valid(d.Width()) || slices.ContainsFunc(slices.Concat(all, y), isInf) || slices.ContainsFunc(y, math.IsNaN) {
 			t.Fatalf("got %+v with x = %v", d, all)
 		}
 		rows, err := d.Source(strings.NewReader(text), hints, ignore)
@@ -332,12 +335,12 @@ func FuzzLearn(f *testing.F) {
 		found := 0
 		for err == nil {
 			_, err = rows(x)
-			if err == nil && found < len(d.Y) && slices.EqualFunc(x, d.X.Row(found), same) {
+			if err == nil && found < len(y) && slices.EqualFunc(x, d.X.Row(found), same) {
 				found++
 			}
 		}
-		if err != io.EOF || found < len(d.Y) {
-			t.Fatalf("streaming ended with %v, after %d of %d rows", err, found, len(d.Y))
+		if err != io.EOF || found < len(y) {
+			t.Fatalf("streaming ended with %v, after %d of %d rows", err, found, len(y))
 		}
 	})
 }
