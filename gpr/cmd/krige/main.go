@@ -24,7 +24,7 @@ const overview = `Krige learns a Gaussian process from a table, and predicts wit
 Usage:
   krige demo                    forecast the Mauna Loa CO2 record
   krige fit DATA                learn a model, and say how well it predicts
-  krige predict MODEL [ROWS]    write predictions as CSV
+  krige predict MODEL [ROWS]    write predictions as CSV, or a map as a raster
   krige show MODEL              describe a saved model
   krige help COMMAND            list a command's flags
 
@@ -33,6 +33,7 @@ Examples:
   krige fit data.csv -target latency -o model.krige -plot fit.svg
   krige predict model.krige new.csv > predictions.csv
   krige predict sales.krige -ahead 6mo
+  krige predict zinc.krige -grid auto -o zinc.asc
 
 Flags go before or after the file names. A file named - is standard input.
 `

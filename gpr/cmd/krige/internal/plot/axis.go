@@ -64,7 +64,7 @@ func (a Axis) ticks(n int) (ticks []tick) {
 	case a.Kind == table.Date:
 		return a.dateTicks(n)
 	}
-	step := roundUp((a.High - a.Low) / float64(n))
+	step := RoundUp((a.High - a.Low) / float64(n))
 	decimals := -int(math.Floor(math.Log10(step) + 1e-9))
 	for i := range n + 1 {
 		v := (math.Ceil(a.Low/step) + float64(i)) * step
@@ -81,8 +81,8 @@ func (a Axis) ticks(n int) (ticks []tick) {
 	return ticks
 }
 
-// roundUp returns the least of 1, 2 and 5 times a power of ten that is v or more.
-func roundUp(v float64) float64 {
+// RoundUp returns the least of 1, 2 and 5 times a power of ten that is v or more.
+func RoundUp(v float64) float64 {
 	power := math.Pow(10, math.Floor(math.Log10(v)))
 	for _, factor := range []float64{1, 2, 5} {
 		if factor*power >= v {
@@ -118,7 +118,7 @@ func (a Axis) dateTicks(n int) (ticks []tick) {
 		}
 		return ticks
 	}
-	months, layout := 12*int(max(1, roundUp(days/365))), "2006"
+	months, layout := 12*int(max(1, RoundUp(days/365))), "2006"
 	for _, m := range []int{6, 3, 2, 1} {
 		if days <= 31*float64(m) {
 			months, layout = m, "Jan 2006"

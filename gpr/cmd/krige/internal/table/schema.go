@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -106,6 +107,24 @@ func Plain(inputs, targets int) Schema {
 
 // Targets returns the names of all the columns that are predicted.
 func (s Schema) Targets() []string { return slices.Concat([]string{s.Target}, s.MoreTargets) }
+
+// FindTargets returns the indices of the named targets, or with no names, of all.
+func (s Schema) FindTargets(names []string) (targets []int, err error) {
+	all := s.Targets()
+	if names == nil {
+		for target := range all {
+			targets = append(targets, target)
+		}
+	}
+	for _, name := range names {
+		places := named(all, name)
+		if places == nil {
+			return nil, fmt.Errorf("the model has no target %q: it predicts %s", name, List(all, maxListed))
+		}
+		targets = append(targets, places[0])
+	}
+	return targets, nil
+}
 
 // Width returns how many numbers encode one row.
 func (s Schema) Width() (n int) {
