@@ -90,17 +90,22 @@ func (m *model) sites() [][]float64 {
 	return decode(m.Inputs, x)
 }
 
-// observed returns the rows at which a target was observed, and its values there.
-func (m *model) observed(target int) (*mat.Dense, []float64) {
-	x, y := m.Data()
-	values := data.Column(y, target)
-	var rows []int
-	for i, v := range values {
+// seen returns the rows at which a target was observed.
+func (m *model) seen(target int) (rows []int) {
+	_, y := m.Data()
+	for i, v := range data.Column(y, target) {
 		if !math.IsNaN(v) {
 			rows = append(rows, i)
 		}
 	}
-	return data.Gather(x, rows), data.Pick(values, rows)
+	return rows
+}
+
+// observed returns the inputs and a target's values, at the rows where it was seen.
+func (m *model) observed(target int) (*mat.Dense, []float64) {
+	x, y := m.Data()
+	rows := m.seen(target)
+	return data.Gather(x, rows), data.Pick(data.Column(y, target), rows)
 }
 
 // decode returns the values of each input, from encoded rows.

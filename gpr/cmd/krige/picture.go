@@ -12,8 +12,8 @@ import (
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 )
 
-// The numbers of points along a curve, a side of a map, and a small panel.
-const curvePoints, mapPoints, effectPoints = 1200, 56, 60
+// The numbers of points along a curve and a small panel.
+const curvePoints, effectPoints = 1200, 60
 
 // maxEffects is the most inputs that get a panel.
 const maxEffects = 23
@@ -21,6 +21,7 @@ const maxEffects = 23
 // These layouts are all 900 pixels wide, which fits a page.
 var (
 	curveLayout  = plot.Layout{Across: 1, Width: 900, Height: 420}
+	mapLayout    = plot.Layout{Across: 2, Width: 450, Height: 380}
 	partLayout   = plot.Layout{Across: 1, Width: 900, Height: 200}
 	effectLayout = plot.Layout{Across: 3, Width: 300, Height: 250}
 	squareLayout = plot.Layout{Across: 2, Width: 450, Height: 250} // leaves no panel alone in a row
@@ -43,7 +44,7 @@ func (m *model) draw(path string, trials []*trial) error {
 	case 1:
 		f, err = m.drawCurves(m.subject()+" by "+m.Inputs[0].Name, usualLevel)
 	case 2:
-		f, err = m.drawMaps(values)
+		f, err = m.drawMaps()
 	default:
 		f, err = m.drawEffects(values, trials)
 	}
@@ -105,29 +106,6 @@ func (m *model) drawCurve(f *plot.Figure, target int, level float64, moreX, more
 	b.draw(p, fmt.Sprintf("%.4g%% interval", 100*level))
 	p.Draw(plot.Dots, "rows learned from", decode(m.Inputs, x)[0], y)
 	return p, nil
-}
-
-func (m *model) drawMaps(values [][]float64) (*plot.Figure, error) {
-	across, up := plot.NewAxis(m.Inputs[0], 0.03, values[0]), plot.NewAxis(m.Inputs[1], 0.03, values[1])
-	n := mapPoints
-	if m.Width() > 2 { // categories leave room for a finer grid along the other axis
-		n = min(max(n, n*n/m.Width()), 360)
-	}
-	xs, ys := across.Grid(n), up.Grid(n)
-	predictions, err := m.Predict(m.grid(len(xs)*len(ys), func(point, input int) float64 {
-		return [...]float64{xs[point%len(xs)], ys[point/len(xs)]}[input]
-	}), 0)
-	if err != nil {
-		return nil, err
-	}
-	var means, deviations []float64
-	for _, p := range predictions {
-		means, deviations = append(means, p.Mean), append(deviations, deviation(p))
-	}
-	f := plot.New(fmt.Sprintf("%s by %s and %s", m.Target, across.Name, up.Name), plot.Layout{Across: 2, Width: 450, Height: 380})
-	f.Map(across, up, n, "mean of "+m.Target, plot.Greens, means).Draw(plot.Dots, "rows learned from", values[0], values[1])
-	f.Map(across, up, n, "standard deviation", plot.Oranges, deviations).Draw(plot.Dots, "", values[0], values[1])
-	return f, nil
 }
 
 // drawEffects draws, for each target, predicted against observed and then the inputs' effects.

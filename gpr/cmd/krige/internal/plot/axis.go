@@ -12,13 +12,14 @@ import (
 type Axis struct {
 	table.Column
 	Low, High float64
+	Label     func(float64) float64 // if not nil, gives the number that a tick shows
 }
 
 // NewAxis returns an axis that covers all the values, with a margin that is
 // this share of their range.
 func NewAxis(c table.Column, margin float64, values ...[]float64) Axis {
 	if c.Kind == table.Category {
-		return Axis{c, -0.5, float64(c.Width()) - 0.5}
+		return Axis{Column: c, Low: -0.5, High: float64(c.Width()) - 0.5}
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, part := range values {
@@ -30,7 +31,25 @@ func NewAxis(c table.Column, margin float64, values ...[]float64) Axis {
 	if size := math.Abs(low); high-low <= 1e-12*size {
 		pad = max(0.5, 1e-6*size)
 	}
-	return Axis{c, low - pad, high + pad}
+	return Axis{Column: c, Low: low - pad, High: high + pad}
+}
+
+// FromZero returns an axis of numbers from 0 to a little past the greatest value.
+func FromZero(name string, values ...[]float64) Axis {
+	const margin = 0.05
+	a := NewAxis(table.Column{Name: name}, margin, append(values, []float64{0})...)
+	a.Low = 0
+	return a
+}
+
+// Span returns the axis's length.
+func (a Axis) Span() float64 { return a.High - a.Low }
+
+// Widen moves both ends out, if the axis is shorter than this.
+func (a *Axis) Widen(span float64) {
+	pad := max(0, span-a.Span()) / 2
+	a.Low -= pad
+	a.High += pad
 }
 
 // Grid returns n even steps from end to end, or else each category.
@@ -46,7 +65,7 @@ func (a Axis) Grid(n int) []float64 {
 	return values
 }
 
-func (a Axis) share(v float64) float64 { return (v - a.Low) / (a.High - a.Low) }
+func (a Axis) share(v float64) float64 { return (v - a.Low) / a.Span() }
 
 type tick struct {
 	at   float64
@@ -64,18 +83,22 @@ func (a Axis) ticks(n int) (ticks []tick) {
 	case a.Kind == table.Date:
 		return a.dateTicks(n)
 	}
-	step := RoundUp((a.High - a.Low) / float64(n))
+	step := RoundUp(a.Span() / float64(n))
 	decimals := -int(math.Floor(math.Log10(step) + 1e-9))
 	for i := range n + 1 {
-		v := (math.Ceil(a.Low/step) + float64(i)) * step
+		at := (math.Ceil(a.Low/step) + float64(i)) * step
+		v := at
+		if a.Label != nil {
+			v = a.Label(at)
+		}
 		text := strconv.FormatFloat(v, 'f', max(0, decimals), 64)
 		if v != 0 && (decimals > 5 || decimals < -5) {
 			text = strconv.FormatFloat(v, 'g', 1+decimals+int(math.Floor(math.Log10(math.Abs(v))+1e-9)), 64)
 		} else if v == 0 {
 			text = "0"
 		}
-		if v <= a.High {
-			ticks = append(ticks, tick{v, text})
+		if at <= a.High {
+			ticks = append(ticks, tick{at, text})
 		}
 	}
 	return ticks
@@ -94,7 +117,7 @@ func RoundUp(v float64) float64 {
 
 func (a Axis) dateTicks(n int) (ticks []tick) {
 	const minute, hour, day = 60, 3600, 86400
-	days, first := (a.High-a.Low)/float64(n), table.Time(a.Low)
+	days, first := a.Span()/float64(n), table.Time(a.Low)
 	add := func(t time.Time, layout string) {
 		if at := table.Days(t); a.Low <= at && at <= a.High {
 			ticks = append(ticks, tick{at, t.Format(layout)})

@@ -23,6 +23,8 @@ var (
 	Band      = Mark{"band", "#b9d7ee"}
 	Dots      = Mark{"dots", "#222"}
 	LaterDots = Mark{"dots", "#d55e00"}
+	Points    = Mark{"points", "#d55e00"} // few, and so larger than dots
+	blank     = Mark{"band", "#ededed"}
 )
 
 const (
@@ -94,9 +96,10 @@ func (f *Figure) rect(x, y, w, h float64, attributes string) {
 
 func (f *Figure) path(m Mark, d string) {
 	style := map[string]string{
-		"line": `fill="none" stroke="%s" stroke-width="1.3" stroke-linejoin="round"`,
-		"dots": `stroke="%s" stroke-width="3.2" stroke-linecap="round" stroke-opacity=".75"`,
-		"band": `fill="%s"`,
+		"line":   `fill="none" stroke="%s" stroke-width="1.3" stroke-linejoin="round"`,
+		"dots":   `stroke="%s" stroke-width="3.2" stroke-linecap="round" stroke-opacity=".75"`,
+		"points": `stroke="%s" stroke-width="6" stroke-linecap="round"`,
+		"band":   `fill="%s"`,
 	}[m.shape]
 	f.printf(`<path `+style+` d="%s"/>`+"\n", m.colour, d)
 }
@@ -106,7 +109,7 @@ func (f *Figure) explain(m Mark, label string) {
 	if label == "" || f.legend[label] {
 		return
 	}
-	sample := map[string]string{"line": "h18", "dots": "m12 0h.1", "band": "v-5h18v10h-18z"}[m.shape]
+	sample := map[string]string{"line": "h18", "dots": "m12 0h.1", "points": "m12 0h.1", "band": "v-5h18v10h-18z"}[m.shape]
 	f.path(m, fmt.Sprintf("M%.1f 43%s", f.legendEnd, sample))
 	f.text(f.legendEnd+23, 47, "", label)
 	const sampleRoom, narrower = 42, 0.85 // letters are narrower than digits
@@ -216,7 +219,7 @@ func (p *Panel) Draw(m Mark, label string, xs, ys []float64) {
 	for i := range xs {
 		x, y := p.at(xs[i], ys[i])
 		switch {
-		case m.shape == "dots":
+		case m.shape == "dots" || m.shape == "points":
 			// The golden ratio keeps the sample from falling in step with a cycle.
 			if _, phase := math.Modf(float64(i) * math.Phi); phase*float64(len(xs)) < maxDots {
 				fmt.Fprintf(&d, "M%.1f %.1fh.1", x, y)

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"fmt"
+	"image"
 
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
 )
@@ -23,19 +24,28 @@ func (p Palette) fill(share float64) string {
 	return fmt.Sprintf(`fill="#%02x%02x%02x"`, mix(0), mix(1), mix(2))
 }
 
-// Map adds a panel that colours values, with a scale of this name. They are at
-// x.Grid(n) for each of y.Grid(n) in turn.
-func (f *Figure) Map(x, y Axis, n int, name string, palette Palette, values []float64) *Panel {
-	p := f.place(x, y, scaleRoom)
+// Map adds a panel that colours some cells by their values, with a scale of this name.
+// Any other cells are marked as away from the data.
+func (f *Figure) Map(frame Frame, name string, palette Palette, cells []image.Point, values []float64) *Panel {
+	p := f.place(frame.X, frame.Y, scaleRoom)
+	const nameRoom = 10 // pixels, to keep the name clear of the legend
+	p.top += nameRoom
+	p.h -= nameRoom
+	if frame.Shape > 0 {
+		p.w = min(p.w, p.h/frame.Shape)
+		p.h = p.w * frame.Shape
+	}
+	if len(cells) < frame.Columns*frame.Rows {
+		f.rect(p.left, p.top, p.w, p.h, `fill="`+blank.colour+`"`)
+		f.explain(blank, "away from the rows")
+	}
 	p.drawAxes()
 	scale := NewAxis(table.Column{}, 0, values)
-	xs, ys := x.edges(n), y.edges(n)
+	w, h := p.w/float64(frame.Columns), p.h/float64(frame.Rows)
 	f.printf(`<g shape-rendering="crispEdges">` + "\n")
-	for i, v := range values {
-		column, row := i%(len(xs)-1), i/(len(xs)-1)
-		left, bottom := p.at(xs[column], ys[row])
-		right, top := p.at(xs[column+1], ys[row+1])
-		f.rect(left, top, right-left+0.3, bottom-top+0.3, palette.fill(scale.share(v)))
+	for i, cell := range cells {
+		column, row := float64(cell.X), float64(cell.Y)
+		f.rect(p.left+w*column, p.top+p.h-h*(row+1), w+0.3, h+0.3, palette.fill(scale.share(values[i])))
 	}
 	const shades = 60
 	left := p.left + p.w + 8
@@ -43,18 +53,9 @@ func (f *Figure) Map(x, y Axis, n int, name string, palette Palette, values []fl
 		f.rect(left, p.top+p.h*float64(i)/shades, 12, p.h/shades+0.3, palette.fill(1-(float64(i)+0.5)/shades))
 	}
 	f.printf("</g>\n")
-	for _, t := range scale.ticks(8) {
+	for _, t := range scale.ticks(int(p.h / numberUp)) {
 		f.text(left+15, p.top+p.h*(1-scale.share(t.at))+4, `font-size="11"`, t.text)
 	}
-	f.text(p.left+p.w+20, p.top-5, `text-anchor="end" font-size="13"`, clip(name, p.w))
+	f.text(p.left+p.w+20, p.top-5, `text-anchor="end" font-size="13"`, clip(name, p.w+leftRoom))
 	return p
-}
-
-// edges returns the bounds of the cells around Grid(n).
-func (a Axis) edges(n int) []float64 {
-	grid, edges := a.Grid(n), []float64{a.Low}
-	for i := 1; i < len(grid); i++ {
-		edges = append(edges, (grid[i-1]+grid[i])/2)
-	}
-	return append(edges, a.High)
 }
