@@ -51,27 +51,11 @@ func globeKernel(s table.Schema, lat, lon int) kernel.Kernel {
 // kernel that does not suit the inputs, which the library will refuse.
 func markGlobe(inputs []table.Column, k kernel.Kernel) {
 	owners := inputOfEachColumn(inputs)
-	if k != nil && kernel.Validate(k, len(owners)) == nil {
-		markInside(inputs, k, owners)
-	}
-}
-
-// markInside is markGlobe for a part of the kernel, whose columns come from these owners.
-func markInside(inputs []table.Column, k anatomy.Kernel, owners []int) {
-	form := anatomy.Of(k)
-	switch form.Name {
-	case "globe":
-		inputs[owners[0]].Coordinate = table.Latitude
-		inputs[owners[1]].Coordinate = table.Longitude
+	if k == nil || kernel.Validate(k, len(owners)) != nil {
 		return
-	case "columns":
-		var chosen []int
-		for _, j := range form.Columns {
-			chosen = append(chosen, owners[j])
-		}
-		owners = chosen
 	}
-	for _, part := range form.Parts {
-		markInside(inputs, part, owners)
+	for _, columns := range anatomy.Globes(k) {
+		inputs[owners[columns[0]]].Coordinate = table.Latitude
+		inputs[owners[columns[1]]].Coordinate = table.Longitude
 	}
 }

@@ -131,6 +131,14 @@ func inputOfEachColumn(inputs []table.Column) (owners []int) {
 	return owners
 }
 
+// pickInputs returns the owners of some columns.
+func pickInputs(owners, columns []int) (inputs []int) {
+	for _, j := range columns {
+		inputs = append(inputs, owners[j])
+	}
+	return inputs
+}
+
 // grid encodes n points, of which value gives each input.
 func (m *model) grid(n int, value func(point, input int) float64) *mat.Dense {
 	x := mat.New(n, m.Width())
