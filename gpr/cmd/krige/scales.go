@@ -94,17 +94,19 @@ func (m *model) describeScales() string {
 }
 
 func (m *model) formatScale(s scale) string {
-	switch {
-	case s.words != "":
+	if s.words != "" {
 		return s.words
-	case len(s.values) > 1:
-		return fmt.Sprintf("%.4g to %.4g", slices.Min(s.values), slices.Max(s.values))
-	case len(s.inputs) == 1:
-		return formatSpan(m.Inputs[s.inputs[0]], s.values[0])
-	case len(s.inputs) == 2 && m.Inputs[s.inputs[0]].Coordinate != "":
-		return fmt.Sprintf("%.4g km", s.values[0])
 	}
-	return fmt.Sprintf("%.4g", s.values[0])
+	size := fmt.Sprintf("%.4g", slices.Min(s.values))
+	if len(s.values) > 1 {
+		size += fmt.Sprintf(" to %.4g", slices.Max(s.values))
+	} else if len(s.inputs) == 1 {
+		size = formatSpan(m.Inputs[s.inputs[0]], s.values[0])
+	}
+	if len(s.inputs) == 2 && m.Inputs[s.inputs[0]].Coordinate != "" {
+		size += " km"
+	}
+	return size
 }
 
 // formatDays uses the largest unit of which there are two.

@@ -163,6 +163,12 @@ func (p *Panel) ticksAcross() (ticks []tick, room float64) {
 	return ticks, p.w
 }
 
+// numbersUp returns how many ticks of numbers to ask for along the height.
+func (p *Panel) numbersUp() int {
+	const fewest = 5 // of which at least two are round
+	return max(int(p.h/numberUp), fewest)
+}
+
 func (p *Panel) drawAxes() {
 	f, bottom := p.figure, p.top+p.h
 	ticks, room := p.ticksAcross()
@@ -172,7 +178,7 @@ func (p *Panel) drawAxes() {
 		text := clip(t.text, room)
 		f.text(min(x, f.width()-letter*float64(utf8.RuneCountInString(text))/2), bottom+17, `text-anchor="middle"`, text)
 	}
-	rows := int(p.h / numberUp)
+	rows := p.numbersUp()
 	if p.y.Kind == table.Category {
 		rows = int(p.h / categoryUp)
 	}

@@ -53,7 +53,7 @@ func (f *Figure) Map(frame Frame, name string, palette Palette, cells []image.Po
 		f.rect(left, p.top+p.h*float64(i)/shades, 12, p.h/shades+0.3, palette.fill(1-(float64(i)+0.5)/shades))
 	}
 	f.printf("</g>\n")
-	for _, t := range scale.ticks(int(p.h / numberUp)) {
+	for _, t := range scale.ticks(p.numbersUp()) {
 		f.text(left+15, p.top+p.h*(1-scale.share(t.at))+4, `font-size="11"`, t.text)
 	}
 	f.text(p.left+p.w+20, p.top-5, `text-anchor="end" font-size="13"`, clip(name, p.w+leftRoom))
