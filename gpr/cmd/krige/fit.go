@@ -24,11 +24,13 @@ const fitHelp = `Usage: krige fit DATA [flags]
 Fit learns to predict one column of a table from the others, which may hold
 numbers, dates or categories. It prints what it learned, and how well it predicts
 rows that are left out or, for a series, forecasts the last. Name a column by its
-header, or by its number from 1.
+header, or by its number from 1. Several targets are learned together, and each
+may have empty cells. Inputs named as latitude and longitude lie on the globe.
 
 Examples:
   krige fit data.csv -target latency -o model.krige
   krige fit data.csv -inputs load,region -plot fit.svg
+  krige fit soil.csv -inputs x,y -target Cd,Ni,Zn -o soil.krige
   krige fit series.csv -kernel 'matern52() + periodic(period=365.25)'
   krige fit big.csv -search=false -memory 8GiB -o model.krige
 `
@@ -96,6 +98,11 @@ func fitCommand(flags *flag.FlagSet) func(files []string) error {
 		if err != nil {
 			return err
 		}
+		if data.MoreTargets != nil {
+			if err := l.checkSeveral(*parts); err != nil {
+				return err
+			}
+		}
 		m, err := l.learn(data)
 		if err != nil {
 			return err
@@ -131,13 +138,21 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 	opts := append(slices.Clip(l.opts), gpr.WithProgress(func(p gpr.Progress) {
 		status.set(fmt.Sprintf("learning: step %d, log likelihood %.6g", p.Evaluations, p.LogLikelihood))
 	}))
+	about := metadata{Schema: data.Schema, Gaps: gaps}
+	if data.MoreTargets != nil {
+		return l.learnSeveral(ctx, data, about, opts)
+	}
+	return l.learnSingle(ctx, data, about, opts)
+}
+
+// learnSingle also tries the model on rows that it was not learned from, where that is needed.
+func (l lesson) learnSingle(ctx context.Context, data *table.Data, about metadata, opts []gpr.Option) (*model, error) {
 	learn := l.learner(ctx, data, slices.Concat(opts, l.likelihood))
 	y, _ := data.Y.Data()
 	learned, err := learn(data.X, y)
 	if err != nil {
 		return nil, l.advise(err)
 	}
-	about := metadata{Schema: data.Schema, Gaps: gaps}
 	if time := timeInput(data.Inputs, data.X); time >= 0 {
 		about.Trial, err = backtest(learned, columnOf(data.Inputs, time), learn)
 	} else {
@@ -148,7 +163,7 @@ func (l lesson) learn(data *table.Data) (*model, error) {
 		about.Trial = nil
 	}
 	m, err := newModel(learned, about, l.opts)
-	if err != nil || gaps == nil || learned.Report().Likelihood == (likelihood.Counts{}).Name() { // whose noise no row can add to
+	if err != nil || about.Gaps == nil || learned.Report().Likelihood == (likelihood.Counts{}).Name() { // whose noise no row can add to
 		return m, err
 	}
 	return m.relearn(ctx, opts)
@@ -168,10 +183,16 @@ func (l lesson) learner(ctx context.Context, data *table.Data, opts []gpr.Option
 	if search && l.kernel == nil {
 		opts = slices.Concat(opts, calendar(data))
 	}
-	if l.start != nil {
-		opts = append(slices.Clip(opts), gpr.WithKernel(l.start))
-	}
+	opts = l.withKernel(opts)
 	return func(x *mat.Dense, y []float64) (*gpr.Model, error) { return call(ctx, x, y, opts...) }
+}
+
+// withKernel adds the one to start from, if there is one.
+func (l lesson) withKernel(opts []gpr.Option) []gpr.Option {
+	if l.start == nil {
+		return opts
+	}
+	return append(slices.Clip(opts), gpr.WithKernel(l.start))
 }
 
 // advise adds the flags that may cure a failure to learn.

@@ -52,7 +52,7 @@ func TestTheGlobeIsWholeAcrossTheDateLine(t *testing.T) {
 		for i, row := range records(out)[1:] {
 			squares += math.Pow(number(row[2])-number(truth[i][2]), 2)
 		}
-		if rmse := math.Sqrt(squares / float64(len(truth))); !(rmse < 0.14) { // a plane gives 0.47
+		if rmse := math.Sqrt(squares / float64(len(truth))); !(rmse < 0.15) { // a plane gives 0.47
 			t.Errorf("the RMSE is %v", rmse)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -59,7 +60,11 @@ func newModel(m *gpr.Model, about metadata, opts []gpr.Option) (*model, error) {
 func loadModel(path string, opts []gpr.Option) (m *model, err error) {
 	status.set("loading")
 	err = read(path, func(in io.Reader) error {
-		m, err = loadSingle(in, opts)
+		var file bytes.Buffer // since its kind is known only once it is read, and a pipe is read only once
+		m, err = loadSingle(io.TeeReader(in, &file), opts)
+		if err != nil && holdsSeveral(file.Bytes()) {
+			m, err = loadSeveral(&file, opts)
+		}
 		return inFlags(err)
 	})
 	return m, err

@@ -41,7 +41,7 @@ func (m *model) present(w io.Writer, picture, parts string) error {
 	status.set("leaving rows out")
 	trials, verdicts := m.judge()
 	targets := m.Targets()
-	text := fmt.Sprintf("Predicts %s from\n%s\n%s\n\n%s%s", table.List(targets, len(targets)), m.describeInputs(), m.process, m.describeScales(), verdicts)
+	text := fmt.Sprintf("Predicts %s from\n%s\n%s\n\n%s%s", table.List(targets, len(targets)), m.describeInputs(), m.process, m.describeScales()+m.describeCorrelations(), verdicts)
 	status.set("")
 	if _, err := io.WriteString(w, text); err != nil {
 		return err
