@@ -44,7 +44,7 @@ func TestOnlyPlainNamesMakeAGlobe(t *testing.T) {
 func TestTheGlobeIsWholeAcrossTheDateLine(t *testing.T) {
 	s := newShell(t)
 	for _, text := range []string{dateline("train"), swapped(dateline("train"))} {
-		out, notes := s.run(0, "fit - -o m.krige", text)
+		out, notes := s.run(0, "fit - -search=false -o m.krige", text)
 		s.contains(notes, `took "latitude" and "longitude" for latitude and longitude`)
 		s.contains(out, "globe(", " km\n")
 		out, _ = s.run(0, "predict m.krige -", dateline("test"))
@@ -52,7 +52,7 @@ func TestTheGlobeIsWholeAcrossTheDateLine(t *testing.T) {
 		for i, row := range records(out)[1:] {
 			squares += math.Pow(number(row[2])-number(truth[i][2]), 2)
 		}
-		if rmse := math.Sqrt(squares / float64(len(truth))); !(rmse < 0.15) { // a plane gives 0.47
+		if rmse := math.Sqrt(squares / float64(len(truth))); !(rmse < 0.12) { // a plane gives 0.47
 			t.Errorf("the RMSE is %v", rmse)
 		}
 	}

@@ -128,7 +128,7 @@ func inFlags(err error) error {
 		return fmt.Errorf("%s: raise it with -memory", memory.Excess())
 	}
 	if call, ok := err.(*check.CallError); ok {
-		return call.Cause
+		return inFlags(call.Cause)
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func TestOneTargetFillsInForAnother(t *testing.T) {
 	s := newShell(t)
 	fitted, notes := s.run(0, "fit - -target =a,<b> -inputs x,y -o m.krige", ores())
 	s.contains(notes, "1 of 61 rows")
-	s.contains(fitted, `"=a": Leaving out each row in turn: RMSE 0.`, `"<b>": Leaving out each row`)
+	s.contains(fitted, `"=a", output 0. Leaving out each row in turn: RMSE 0.`, `"<b>", output 1. Leaving out each row`)
 	if !regexp.MustCompile(`"=a" +1\.00 +-(0\.9\d|1\.00)\n`).MatchString(fitted) {
 		t.Errorf("the correlation is not near -1 in\n%s", fitted)
 	}
@@ -66,12 +66,14 @@ func TestSeveralTargetsHaveEachPicture(t *testing.T) {
 	s.contains(s.words("p.svg"), "\n=a\n", "\n<b>")
 }
 
-func TestFlagsForOneTargetAreRefusedForSeveral(t *testing.T) {
+func TestWhatSeveralTargetsCannotTakeIsRefused(t *testing.T) {
 	s := newShell(t)
 	for _, flag := range []string{"-search", "-likelihood counts", "-parts p.svg"} {
 		_, message := s.run(2, "fit - -target 4,5 "+flag, ores())
 		s.contains(message, strings.Fields(flag)[0]+" needs")
 	}
+	_, message := s.run(1, "fit - -target a,b", "x,a,b\n1,1,\n2,3,\n,,7\n")
+	s.contains(message, `the target "b"`)
 	out, _ := s.run(0, "fit - -search=false -target a,b", "\"a,b\",x\n1,2\n2,5\n4,6\n")
 	s.contains(out, `Predicts "a,b" from`)
 }

@@ -66,7 +66,7 @@ func (m *model) judge() (trials []*trial, text string) {
 	time := m.Inputs[max(slices.IndexFunc(m.Inputs, isDate), 0)]
 	for target, name := range m.Targets() {
 		if m.single == nil {
-			text += strconv.Quote(name) + ": "
+			text += fmt.Sprintf("%q, output %d. ", name, target) // as the model's own summary numbers them
 		}
 		t, err := m.leaveOut(target)
 		if err == nil {

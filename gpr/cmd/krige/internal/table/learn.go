@@ -213,6 +213,7 @@ func (s *sheet) encode(inputs, targets []field) (*Data, error) {
 		d.Inputs = append(d.Inputs, f.Column)
 	}
 	x, y := mat.New(len(s.rows), d.Width()), mat.New(len(s.rows), len(targets))
+	isObserved := make([]bool, len(targets))
 	var leftOut []int
 	for i, r := range s.rows {
 		isKnown := func(f field) bool { return !math.IsNaN(f.values[i]) }
@@ -226,11 +227,14 @@ func (s *sheet) encode(inputs, targets []field) (*Data, error) {
 		}
 		for t, f := range targets {
 			y.Set(len(d.Lines), t, f.values[i])
+			isObserved[t] = isObserved[t] || isKnown(f)
 		}
 		d.Lines = append(d.Lines, r.line)
 	}
-	if d.Lines == nil {
-		return nil, errors.New("no row has both a target and an input: choose other columns with -target or -inputs")
+	for t, f := range targets {
+		if !isObserved[t] {
+			return nil, fmt.Errorf("no row has both the target %q and an input: choose other columns with -target or -inputs", f.Name)
+		}
 	}
 	if leftOut != nil {
 		s.note(fmt.Sprintf("left out %d of %d rows, which have no target or no input, the first on line %d", len(leftOut), len(s.rows), leftOut[0]))
