@@ -48,9 +48,9 @@ type Param struct {
 }
 
 // Signed reports whether p is an angle of [Rotate] or a weight of [Coregion]. Such a
-// parameter takes any finite value, 0 included. Its Min is -Inf, and it takes no other bounds.
+// parameter takes any finite value, 0 included. Its Min is -1e300, and it takes no other bounds.
 // Its gradient is in the value itself, and not in its log.
-func (p Param) Signed() bool { return math.IsInf(p.Min, -1) }
+func (p Param) Signed() bool { return p.Min == -largestParam }
 
 func (p Param) bounded() bool { return p.Min != 0 && !p.Signed() || p.Max != 0 }
 
@@ -113,7 +113,7 @@ func newNode(f *family, parts []*node, args ...[]Param) *node {
 		if s.signed {
 			n.args[i] = slices.Clone(n.args[i])
 			for j, p := range n.args[i] {
-				n.args[i][j].Min = cmp.Or(p.Min, math.Inf(-1))
+				n.args[i][j].Min = cmp.Or(p.Min, -largestParam)
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -229,7 +228,7 @@ func (p *parser) argument(s slot) Param {
 func (p *parser) param(want string, signed bool) (param Param) {
 	start := p.start
 	if signed {
-		param.Min = math.Inf(-1)
+		param.Min = -largestParam
 	}
 	if param.Fixed = p.accept("fixed"); param.Fixed {
 		p.expect("(")
