@@ -271,6 +271,7 @@ func (o *optimizer) evaluate(ctx context.Context, point, grad []float64) (likeli
 			posterior += prior
 			grad[i] += slope
 		}
+		posterior += o.grainPrior(point, grad)
 	}
 	if !check.Finite(posterior + simd.Dot(grad, grad)) {
 		return 0, math.Inf(-1), nil

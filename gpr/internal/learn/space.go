@@ -203,6 +203,7 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 		if len(roles[i].Columns) == 1 {
 			v.role.column = roles[i].Columns[0]
 		}
+		v.columns = len(roles[i].Columns)
 		v.first = i == 0 || roles[i-1].Kind != kind
 		rank := ranks[v.role]
 		ranks[v.role]++

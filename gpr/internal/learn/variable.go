@@ -21,6 +21,7 @@ type Variable struct {
 	role         role
 	least, most  float64 // the caller's bounds on the value, or 0
 	logGaps      float64 // for a length: the log of its columns' range over their extent
+	columns      int     // how many it concerns
 	first        bool    // of a run of parameters of one kind
 	given        bool    // Start is the caller's, or an earlier result
 	defaultStart float64 // what it would otherwise have been
