@@ -58,18 +58,24 @@ type Drift struct {
 }
 `
 
-// compiled has the go command build the packages, and returns their importer.
-func compiled(t *testing.T, fset *token.FileSet) types.Importer {
+func needGo(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("runs the go command")
 	}
+	if err := exec.Command("go", "version").Run(); err != nil {
+		t.Skip("the go command cannot run:", err)
+	}
+}
+
+// compiled has the go command build the packages, and returns their importer.
+func compiled(t *testing.T, fset *token.FileSet) types.Importer {
+	t.Helper()
+	needGo(t)
 	list := exec.Command("go", append([]string{"list", "-export", "-f", "{{.ImportPath}}\t{{.Export}}\t{{.Dir}}"}, packages...)...)
 	list.Stderr = os.Stderr
 	out, err := list.Output()
-	if list.ProcessState == nil {
-		t.Skip("the go command cannot run:", err)
-	} else if err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 	exports := map[string]string{}

@@ -1,4 +1,5 @@
-// Package docs_test checks the manual: its links resolve, and its Go type-checks.
+// Package docs_test checks the manual: its links resolve, its Go type-checks, and its
+// whole programs print what they say.
 package docs_test
 
 import (
