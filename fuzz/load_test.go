@@ -15,6 +15,7 @@ import (
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/bayesopt"
 	"github.com/krige-go/krige/gpr/classify"
+	"github.com/krige-go/krige/gpr/multi"
 	"github.com/krige-go/krige/mat"
 )
 
@@ -99,6 +100,22 @@ func FuzzLoadClassifier(f *testing.F) {
 		_, columns := m.Dims()
 		if p, err := m.Probabilities(mat.New(1, columns)); err == nil {
 			within(t, "the probabilities' sum less 1", math.Abs(norm1(transposed(p))-1), 1e-12)
+		}
+	})
+}
+
+func FuzzLoadSeveralOutputs(f *testing.F) {
+	fuzzFiles(f, "../gpr/multi/testdata/*.krige", func(t *testing.T, file io.Reader) {
+		m, err := multi.Load(file, limit)
+		if err != nil {
+			return
+		}
+		_, columns, outputs := m.Dims()
+		for j := range outputs {
+			if p, err := m.Predict(mat.New(1, columns), j); err == nil {
+				within(t, "a mean", math.Abs(p[0].Mean), math.MaxFloat64)
+			}
+			_, _ = m.LeaveOneOut(j) // which must not panic
 		}
 	})
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// clearly is the gain in log probability that it takes to leave a plainer model: odds of 20 to 1.
 	clearly = 3
+	// roughCost is what a rougher kernel must gain. A few rows cannot tell, and then smoother is likelier.
+	roughCost = 1
 	// Neighbours compare an output's models on judgedRows, with scatteredRows among them, as in gpr.Search.
 	judgedRows, scatteredRows = 8192, 2048
 )
@@ -29,7 +31,7 @@ type learned struct {
 
 // unwidened returns the kernel and the noises without their allowance.
 func (l learned) unwidened() (kernel.Kernel, []float64) {
-	plain := l.Widened(1 / l.Allowance)
+	plain := l.Widened(1)
 	return plain.Kernel, plain.Extras
 }
 
@@ -93,7 +95,7 @@ func newMember(ctx context.Context, c column, set option.Set) (member, error) {
 	}
 	for _, family := range []kernel.Kernel{kernel.Matern32(), kernel.Matern12()} {
 		rougher, err := best.again(ctx, family)
-		if err != nil || rougher.LogPosterior < best.LogPosterior {
+		if err != nil || rougher.LogPosterior < best.LogPosterior+roughCost {
 			return best, err
 		}
 		best = rougher

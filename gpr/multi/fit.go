@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -40,7 +39,7 @@ func Fit(ctx context.Context, x, y *mat.Dense, opts ...gpr.Option) (*Model, erro
 	if err := f.fit(ctx); err != nil {
 		return nil, failed(cmp.Or(ctx.Err(), err))
 	}
-	return &Model{x: x.Clone(), y: y.Clone(), parts: f.parts, outputs: f.outputs, recent: new(atomic.Pointer[answers])}, nil
+	return Model{x: x.Clone(), y: y.Clone(), parts: f.parts, outputs: f.outputs}.ready(), nil
 }
 
 func (f *fitter) fit(ctx context.Context) (err error) {

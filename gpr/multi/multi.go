@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
 	"github.com/krige-go/krige/gpr/internal/nearest"
 	"github.com/krige-go/krige/mat"
@@ -28,7 +29,18 @@ type Model struct {
 	outputs  []output
 	metadata []byte
 
-	recent *atomic.Pointer[answers]
+	likelihoods []likelihood.Likelihood // the way from each output's warped values to its own
+	recent      *atomic.Pointer[answers]
+}
+
+// ready returns m with what follows from its data and its outputs.
+func (m Model) ready() *Model {
+	for j, o := range m.outputs {
+		values := data.Pick(data.Column(m.y, j), observed(m.y, j))
+		m.likelihoods = append(m.likelihoods, likelihood.Likelihood{Warp: o.Warp}.Over(values))
+	}
+	m.recent = new(atomic.Pointer[answers])
+	return &m
 }
 
 // A part is a model that is independent of the others. It holds one factor, or stacks the

@@ -51,25 +51,23 @@ func (m *Model) Predict(x *mat.Dense, output int) ([]gpr.Prediction, error) {
 		known.keep(s, answer)
 		return answer, err
 	})
-	return m.unwarped(predictions, output), failed(err)
+	return m.finished(predictions, output, err)
 }
 
-// likelihood returns the way from an output's warped values to its own.
-func (m *Model) likelihood(output int) likelihood.Likelihood {
-	values := data.Pick(data.Column(m.y, output), observed(m.y, output))
-	return likelihood.Likelihood{Warp: m.outputs[output].Warp}.Over(values)
-}
-
-// unwarped turns predictions of a warped output into its own, in place.
-func (m *Model) unwarped(predictions []gpr.Prediction, output int) []gpr.Prediction {
-	if m.outputs[output].Warp.Identity() {
-		return predictions
+// finished undoes an output's warp in some predictions, and checks them, unless there is an error.
+func (m *Model) finished(predictions []gpr.Prediction, output int, err error) ([]gpr.Prediction, error) {
+	if err != nil {
+		return nil, failed(err)
 	}
-	l := m.likelihood(output)
+	l := &m.likelihoods[output]
 	for i, p := range predictions {
-		predictions[i] = gpr.Prediction(l.Observe(likelihood.Latent{Mean: p.Mean, Variance: p.Variance, Noise: p.NoiseVariance}))
+		own := l.Observe(likelihood.Latent{Mean: p.Mean, Variance: p.Variance, Noise: p.NoiseVariance})
+		if !own.Finite() {
+			return nil, failed(fmt.Errorf("the prediction at x[%d] is %w", i, check.ErrNotFinite))
+		}
+		predictions[i] = gpr.Prediction(own)
 	}
-	return predictions
+	return predictions, nil
 }
 
 // combine adds up the predictions of an output's factors, which are independent.
@@ -97,7 +95,7 @@ func (m *Model) LeaveOneOut(output int) ([]gpr.Prediction, error) {
 		return nil, failed(err)
 	}
 	predictions, err := m.outputs[output].leaveOneOut(m.parts, len(observed(m.y, output)))
-	return m.unwarped(predictions, output), failed(err)
+	return m.finished(predictions, output, err)
 }
 
 func (o output) leaveOneOut(parts []part, rows int) ([]gpr.Prediction, error) {
@@ -144,7 +142,7 @@ func (m *Model) combineDraws(output int, ofParts []*mat.Dense, count, rows int) 
 			simd.AddScaled(values[i*rows:][:rows], ofParts[s.Part].Row(i)[s.Factor*rows:], s.Weight)
 		}
 	}
-	l, noise := m.likelihood(output), m.noise(output)
+	l, noise := &m.likelihoods[output], m.noise(output)
 	for i := 0; !l.Identity() && i < len(values); i++ {
 		values[i] = l.Observe(likelihood.Latent{Mean: values[i], Noise: noise}).Mean
 	}

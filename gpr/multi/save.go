@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync/atomic"
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -72,7 +71,7 @@ func read(r io.Reader, opts []gpr.Option) (*Model, error) {
 	if err := json.Unmarshal(f["model"], &s); err != nil {
 		return nil, format.Damaged("its settings: %w", err)
 	}
-	m := &Model{outputs: s.Outputs, metadata: slices.Clone(f["metadata"]), recent: new(atomic.Pointer[answers])}
+	m := &Model{outputs: s.Outputs, metadata: slices.Clone(f["metadata"])}
 	if m.x, m.y, err = readTables(f, s); err != nil {
 		return nil, err
 	}
@@ -91,7 +90,7 @@ func read(r io.Reader, opts []gpr.Option) (*Model, error) {
 	if !m.holdsTogether() {
 		return nil, format.Damaged("its parts do not suit its outputs")
 	}
-	return m, nil
+	return m.ready(), nil
 }
 
 func readTables(f format.File, s settings) (x, y *mat.Dense, err error) {

@@ -31,6 +31,8 @@ const (
 	// Up to mostAdded further terms are common to all, for as long as each repays its parameters. One starts
 	// at addedScale of the lengths and the variance, since from long lengths, detail looks like noise.
 	mostAdded, addedScale = 3, 0.03
+	// An output with under rowsPerColumn also gets a start with a noise of quietNoise.
+	rowsPerColumn, quietNoise = 20, 1e-3
 	// Neighbours learn from sampledRows, as in gpr.Fit.
 	sampledRows = 1 << 15
 )
@@ -97,10 +99,12 @@ func (j joint) posterior() float64 {
 	return sum
 }
 
-// repays reports whether the weights gain more than chance would give them.
+// repays reports whether the weights gain more than chance would give them. That is half a χ², whose
+// mean and variance are then both half their number.
 func (j joint) repays() bool {
-	weights := len(sharers(j.members)) * (len(j.members) - 1)
-	return j.LogPosterior-j.apart > float64(weights)+clearly
+	const deviations = 2 // which chance passes about once in twenty
+	chance := float64(len(sharers(j.members))*(len(j.members)-1)) / 2
+	return j.LogPosterior-j.apart > chance+deviations*math.Sqrt(chance)
 }
 
 // meanOf gives each of some stacked factors its own constant.
@@ -117,21 +121,59 @@ func term(weights, k kernel.Kernel, columns int) kernel.Kernel {
 	return kernel.Product(kernel.Columns(weights, columns), kernel.Columns(anatomy.Unscaled(k), nearest.Sequence[int](columns)...))
 }
 
+// start returns a kernel that has the members apart, and their noises. If it is quiet, those with
+// few rows have smooth terms and little noise: alone, they may have taken their signal for that.
+func start(members []member, quiet bool) (kernel.Kernel, []float64) {
+	var terms []kernel.Kernel
+	var noises []float64
+	shared := sharers(members)
+	for i, m := range members {
+		k, noise := m.unwidened()
+		if quiet && m.hasFewRows() {
+			k, noise = m.smoothKernel(), []float64{quietNoise}
+		}
+		_, columns := m.x.Dims()
+		terms = append(terms, term(startWeights(i, len(members), slices.Contains(shared, i)), k, columns))
+		noises = append(noises, noise[0])
+	}
+	return kernel.Sum(terms...), noises
+}
+
+func (m member) hasFewRows() bool {
+	_, columns := m.x.Dims()
+	return len(m.rows) < rowsPerColumn*columns
+}
+
+// smoothKernel returns m's, with each free length as long as its column's range and each free variance 1.
+func (m member) smoothKernel() kernel.Kernel {
+	return m.edited(func(_ float64, role anatomy.Role) float64 { return role.Scale })
+}
+
+// edited returns m's kernel with other values for the lengths and the variances that are free.
+func (m member) edited(change func(value float64, role anatomy.Role) float64) kernel.Kernel {
+	k, roles := kernel.Adapt(m.Kernel, m.x)
+	var values []float64
+	for i, p := range kernel.Params(k) {
+		isFree := !p.Fixed && p.Min == 0 && p.Max == 0
+		if isFree && (roles[i].Kind == anatomy.Length || roles[i].Kind == anatomy.Variance) {
+			p.Value = change(p.Value, roles[i])
+		}
+		values = append(values, p.Value)
+	}
+	return k.(kernel.Tunable).WithParams(values)
+}
+
 // join learns some members together.
 func (f *fitter) join(ctx context.Context, members []member) (j joint, err error) {
 	var points []*mat.Dense
 	var values, noises []float64
-	var terms []kernel.Kernel
 	_, columns := members[0].x.Dims()
-	shared := sharers(members)
-	for i, m := range members {
+	for _, m := range members {
 		points = append(points, m.x)
 		values = append(values, m.values...)
-		k, noise := m.unwidened()
-		terms = append(terms, term(startWeights(i, len(members), slices.Contains(shared, i)), k, columns))
-		noises = append(noises, noise[0])
 	}
-	j.members, j.first = members, kernel.Sum(terms...)
+	j.members = members
+	j.first, noises = start(members, false)
 	set, mean := f.options, meanOf(len(members))
 	set.Kernel, set.Mean = nil, &mean
 	if j.request, err = fit.NewRequest(stack(points, nearest.Sequence[int](len(members))), values, &set); err != nil {
@@ -153,6 +195,13 @@ func (f *fitter) join(ctx context.Context, members []member) (j joint, err error
 	}
 	j.apart = apart.LogPosterior
 	j.Estimate, err = fit.Learn(ctx, j.config(j.first, noises))
+	if err != nil || !slices.ContainsFunc(members, member.hasFewRows) {
+		return j, err
+	}
+	other, err := fit.Learn(ctx, j.config(start(members, true)))
+	if other.LogPosterior > j.LogPosterior {
+		j.Estimate = other
+	}
 	return j, err
 }
 
@@ -197,20 +246,12 @@ func (j joint) extended(ctx context.Context) (joint, error) {
 func (j joint) commonTerm() kernel.Kernel {
 	first := sharers(j.members)[0]
 	m := j.members[first]
-	k, roles := kernel.Adapt(m.Kernel, m.x)
-	var values []float64
-	for i, p := range kernel.Params(k) {
-		isFree := !p.Fixed && p.Min == 0 && p.Max == 0
-		if isFree && (roles[i].Kind == anatomy.Length || roles[i].Kind == anatomy.Variance) {
-			p.Value *= addedScale
-		}
-		values = append(values, p.Value)
-	}
+	k := m.edited(func(value float64, _ anatomy.Role) float64 { return addedScale * value })
 	site := stack(slices.Repeat([]*mat.Dense{data.Slice(m.x, 0, 1)}, len(j.members)), nearest.Sequence[int](len(j.members)))
 	signs := kernel.Matrix(nil, j.Kernel, data.Slice(site, first, 1), site).Row(0)
 	for i, covariance := range signs {
 		signs[i] = math.Copysign(1, covariance)
 	}
 	_, columns := m.x.Dims()
-	return term(kernel.Coregion(0, signs...), k.(kernel.Tunable).WithParams(values), columns)
+	return term(kernel.Coregion(0, signs...), k, columns)
 }
