@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -78,10 +75,5 @@ func gstat(x *mat.Dense, y []float64, at *mat.Dense, count int) result {
 	files := split{x: x, y: y, at: at}.job().Arrays
 	args := []string{"gstat.R", files["x"].Path, files["y"].Path, files["at"].Path, scratchFile("answer")}
 	args = append(args, strings.Fields(fmt.Sprint(count, 1, mapLength, mapNoise, 0))...)
-	process := exec.Command(filepath.Join(*envs, "r", "bin", "Rscript"), args...)
-	process.Stderr = os.Stderr
-	process.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1") // each core has a process
-	check(process.Run())
-	answer := readAnswer()
-	return result{answer[0], answer[1:]}
+	return runR(args...)
 }

@@ -17,6 +17,11 @@ import (
 const (
 	// clearly is the gain in log probability that it takes to leave a plainer model: odds of 20 to 1.
 	clearly = 3
+	// Up to fewRows, an optimum is so flat that where the optimiser stops can move the error by a tenth.
+	fewRows = 128
+	// weightCost is what each weight between two outputs must gain. On generated outputs that are
+	// unrelated, chance seldom gives as much.
+	weightCost = 1.5
 	// roughCost is what a rougher kernel must gain. A few rows cannot tell, and then smoother is likelier.
 	roughCost = 1
 	// Neighbours compare an output's models on judgedRows, with scatteredRows among them, as in gpr.Search.
@@ -42,7 +47,9 @@ func learnAlone(ctx context.Context, c column, set option.Set) (learned, error) 
 		return learned{}, err
 	}
 	config := request.Config(request.Distinct, set.Effort)
-	config.Precision = learn.Rough
+	if len(c.values) > fewRows {
+		config.Precision = learn.Rough
+	}
 	e, err := fit.Learn(ctx, config)
 	return learned{e, request}, err
 }

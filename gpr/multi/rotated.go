@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/krige-go/krige/chol"
 	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/fit"
@@ -37,8 +38,9 @@ const (
 	ownFits, factorsPerRun = 12, 3
 	// A group that its factors do not suit is stacked if it has fewValues, which take a second or two.
 	fewValues = 1000
-	// Up to mostProbes of a group are also fitted alone. Its factors may have toleratedError times their error.
-	mostProbes, toleratedError = 6, 1.02
+	// At least leastProbes of a group are also fitted alone, or as many as have probedValues. Its factors
+	// may have toleratedError times their error.
+	leastProbes, probedValues, toleratedError = 6, 3000, 1.02
 )
 
 // rotated fits outputs that have the same rows.
@@ -147,8 +149,8 @@ func (f *fitter) factors(ctx context.Context, group []int, p pilot) (factors []c
 	for i, j := range group {
 		copy(values.Row(i), f.columns[j].values)
 	}
-	inErrors, errors := values.Clone(), data.Gather(p.errors, group)
-	for i, row := range data.RowsOf(errors) {
+	inErrors, scaled := values.Clone(), data.Gather(p.errors, group)
+	for i, row := range data.RowsOf(scaled) {
 		unit := 1 / max(data.RootMeanSquare(row), leastError)
 		simd.Affine(row, row, unit, 0)
 		simd.Affine(inErrors.Row(i), inErrors.Row(i), unit, 0)
@@ -159,7 +161,7 @@ func (f *fitter) factors(ctx context.Context, group []int, p pilot) (factors []c
 	}
 	count, _ := scores.Dims()
 	turned := min(count, max(2, min(rows, pilotRows)/rowsPerFactor))
-	misses := multiply.Mul(nil, data.Slice(ofComponents, 0, turned), errors)
+	misses := multiply.Mul(nil, data.Slice(ofComponents, 0, turned), scaled)
 	_, turn, err := mat.SymmetricEigen(ctx, multiply.MulT(nil, misses, misses))
 	if err != nil {
 		return nil, nil, err
@@ -178,44 +180,73 @@ func (f *fitter) factors(ctx context.Context, group []int, p pilot) (factors []c
 	return factors, weights, nil
 }
 
-// rotateGroup models a group by its factors, unless some probes do better alone.
+// rotateGroup models a group by its factors, unless its outputs do better alone.
 func (f *fitter) rotateGroup(ctx context.Context, group []int, p pilot) error {
 	factors, weights, err := f.factors(ctx, group, p)
 	if err != nil {
 		return err
 	}
-	var probes []int
-	for i := range min(mostProbes, len(group)) {
-		probes = append(probes, group[i*len(group)/min(mostProbes, len(group))])
-	}
-	parts, err := f.solveAlone(ctx, f.pick(probes))
-	if err != nil {
-		return err
-	}
-	ofFactors, err := f.solveInRuns(ctx, factors)
+	parts, err := f.solveInRuns(ctx, factors)
 	if err != nil {
 		return err
 	}
 	earlier := len(f.parts)
-	f.parts = append(f.parts, ofFactors...)
+	f.parts = append(f.parts, parts...)
 	for i, j := range group {
 		f.outputs[j].Center = f.columns[j].center
 		for k, weight := range weights.Row(i) {
 			f.outputs[j].Shares = append(f.outputs[j].Shares, share{Part: earlier + k, Weight: f.columns[j].scale * weight})
 		}
 	}
-	ratio, err := f.errorRatio(probes, parts)
-	if errors.Is(err, errors.ErrUnsupported) || err == nil && !(ratio > toleratedError) {
-		return nil
+	if suits, err := f.suits(ctx, group, parts, weights); suits || err != nil {
+		return err
 	}
 	f.parts = f.parts[:earlier]
 	for _, j := range group {
 		f.outputs[j] = output{}
 	}
-	if err == nil && len(group)*len(factors[0].values) <= fewValues {
+	if len(group)*len(factors[0].values) <= fewValues {
 		return f.stacked(ctx, group)
 	}
-	return err
+	return nil
+}
+
+// suits compares a group's factors with models of some of its outputs alone. If that is all of them,
+// the likelihoods can be compared too. Leaving rows out flatters factors that were found from few.
+func (f *fitter) suits(ctx context.Context, group []int, factors []part, weights *mat.Dense) (bool, error) {
+	rows := len(f.columns[0].values)
+	count := min(len(group), max(leastProbes, probedValues/rows))
+	var probes []int
+	for i := range count {
+		probes = append(probes, group[i*len(group)/count])
+	}
+	alone, err := f.solveAlone(ctx, f.pick(probes))
+	if err != nil {
+		return false, err
+	}
+	if len(factors) == count && count == len(group) {
+		gain := -float64(rows) * logDeterminant(weights)
+		for i := range factors {
+			gain += factors[i].LogLikelihood() - alone[i].LogLikelihood()
+		}
+		if gain < weightCost*float64(count*(count-1)) {
+			return false, nil
+		}
+	}
+	ratio, err := f.errorRatio(probes, alone)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return true, nil
+	}
+	return !(ratio > toleratedError), err
+}
+
+// logDeterminant returns that of a square matrix, or -Inf if rounding makes it singular.
+func logDeterminant(a *mat.Dense) float64 {
+	square, err := chol.Factorize(mat.Workers(1).MulT(nil, a, a), chol.WithWorkers(1))
+	if err != nil {
+		return math.Inf(-1)
+	}
+	return square.LogDet() / 2
 }
 
 // solveInRuns is solveAlone for factors in order. The later ones are much like their neighbours, so

@@ -99,12 +99,9 @@ func (j joint) posterior() float64 {
 	return sum
 }
 
-// repays reports whether the weights gain more than chance would give them. That is half a χ², whose
-// mean and variance are then both half their number.
+// repays reports whether the weights gain more than chance would give them.
 func (j joint) repays() bool {
-	const deviations = 2 // which chance passes about once in twenty
-	chance := float64(len(sharers(j.members))*(len(j.members)-1)) / 2
-	return j.LogPosterior-j.apart > chance+deviations*math.Sqrt(chance)
+	return j.LogPosterior-j.apart > weightCost*float64(len(sharers(j.members))*(len(j.members)-1))
 }
 
 // meanOf gives each of some stacked factors its own constant.
