@@ -166,6 +166,19 @@ func TestABlockAgreesWithSamples(t *testing.T) {
 	wantError(t, failure(models["plain"].Block(blockPoints(), slices.Repeat([]float64{math.NaN()}, 25))), "weights[0] is NaN")
 }
 
+func TestABlockIsTheWeightedCovarianceWithEverySolver(t *testing.T) {
+	x, y := sampled(4, 60, 1, func(x []float64) float64 { return math.Sin(9 * x[0]) })
+	points, weights := column(0.2, 0.5, 1.3), []float64{2, -1, 0.5}
+	for _, solver := range []gpr.Solver{gpr.Dense(), gpr.StateSpace(), gpr.Sparse(10), gpr.Neighbors(20), gpr.Iterative()} {
+		m := must(gpr.New(x, y, kernel.Matern32(0.3), 0.01, gpr.WithSolver(solver), gpr.WithMean(gpr.LinearMean())))
+		want := gpr.Prediction{
+			Mean:     mat.MulVec(nil, mat.FromSlice(1, 3, weights), must(m.Mean(nil, points)))[0],
+			Variance: mat.MulVec(nil, mat.FromSlice(1, 3, weights), mat.MulVec(nil, must(m.Covariance(points)), weights))[0],
+		}
+		samePrediction(t, m.Report().Solver, must(m.Block(points, weights)), want, 1e-6)
+	}
+}
+
 func TestNothingPassesBelowAFloor(t *testing.T) {
 	x, y := sampled(5, 60, 1, func(x []float64) float64 { return 0.3 + x[0] })
 	for i, v := range y {

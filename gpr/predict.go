@@ -57,7 +57,7 @@ func (m *Model) ObservationCovariance(x *mat.Dense) (*mat.Dense, error) {
 
 // Block returns the posterior of the function's weighted sum over the rows of x: block kriging.
 // Nil weights give its mean over them, areas give a total, and weights of both signs a difference.
-// It has no noise, and takes the time and memory of Covariance.
+// It has no noise. It takes one solve, or with a warp, counts, a limit or neighbours, as much as Covariance.
 //
 // Its Mean and Variance are in the units of y, whatever the warp. Under a warp, its intervals and
 // CDF are those of one point with the same two moments, or are Gaussian if a weight is negative.

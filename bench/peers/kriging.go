@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"github.com/krige-go/krige/gpr"
+	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
 )
@@ -69,15 +72,17 @@ func ordinary(x *mat.Dense, y []float64) *gpr.Model {
 	return must(gpr.New(x, y, must(kernel.Parse(oneVariable)), nugget, gpr.WithMean(gpr.ConstantMean())))
 }
 
-func blocks(m *gpr.Model, centers, offsets *mat.Dense) (predictions []gpr.Prediction) {
+// blocks shares them among the cores, as kriging.R does.
+func blocks(m *gpr.Model, centers, offsets *mat.Dense) []gpr.Prediction {
 	count, _ := centers.Dims()
-	points := offsets.Clone()
-	for i := range count {
+	predictions := make([]gpr.Prediction, count)
+	check(par.For(context.Background(), runtime.GOMAXPROCS(0), count, func(i int) {
+		points := offsets.Clone()
 		for j := range blockSide * blockSide {
 			copy(points.Row(j), []float64{centers.At(i, 0) + offsets.At(j, 0), centers.At(i, 1) + offsets.At(j, 1)})
 		}
-		predictions = append(predictions, must(m.Block(points, nil)))
-	}
+		predictions[i] = must(m.Block(points, nil))
+	}))
 	return predictions
 }
 

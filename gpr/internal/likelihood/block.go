@@ -16,7 +16,7 @@ func (l *Likelihood) Shaped(sum Prediction, points []Latent, weights []float64) 
 		matched = 1e-6 // in standard deviations
 	)
 	total := data.Sum(weights)
-	if l.Identity() && l.Range == (Range{}) || slices.Min(weights) < 0 || !(sum.Variance > 0) {
+	if l.Plain() || slices.Min(weights) < 0 || !(sum.Variance > 0) {
 		return sum
 	}
 	var f Latent

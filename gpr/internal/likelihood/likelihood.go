@@ -86,6 +86,9 @@ func (l Likelihood) Linear() bool {
 // Identity reports whether E[y|f] is f itself, within the Range.
 func (l Likelihood) Identity() bool { return l.Linear() && l.Warp.Identity() }
 
+// Plain reports whether E[y|f] is f itself, everywhere.
+func (l Likelihood) Plain() bool { return l.Identity() && l.Range == (Range{}) }
+
 // Transform names what keeps l from being the Identity.
 func (l Likelihood) Transform() string {
 	if !l.Linear() {
@@ -144,7 +147,7 @@ func (l *Likelihood) NoiseAt(x []float64) float64 {
 // Over returns the likelihood that predicts for a model of these y. Observe needs that.
 func (l Likelihood) Over(y []float64) Likelihood {
 	l.curve = Curve{Warp: l.Warp}
-	if len(y) == 0 || l.Identity() && l.Range == (Range{}) {
+	if len(y) == 0 || l.Plain() {
 		return l
 	}
 	least, most := slices.Min(y), slices.Max(y)
