@@ -22,7 +22,7 @@ var packages = []string{
 	"bytes", "context", "embed", "encoding/json", "errors", "fmt", "io", "log", "math", "math/rand/v2", "os", "slices", "time",
 	module + "mat", module + "chol", module + "kernel", module + "kernel/kerneltest", module + "gpr",
 	module + "gpr/bayeslinear", module + "gpr/bayesopt", module + "gpr/classify", module + "gpr/functional",
-	module + "gpr/latent", module + "gpr/nested", module + "gpr/robust",
+	module + "gpr/latent", module + "gpr/multi", module + "gpr/nested", module + "gpr/robust",
 }
 
 // prelude declares the names that a fragment of statements may take for granted.

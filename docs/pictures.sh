@@ -28,3 +28,8 @@ table load,payload,region,latency 150 '
 
 table x,y 200 'x = 10 * uniform(); print x, sin(x) + (0.05 + x / 20) * normal()' |
 	"$krige" fit - -plot noise.svg
+
+table x,y,zinc 150 '
+	x = 3000 * uniform(); y = 2000 * uniform()
+	print x, y, 300 * exp(sin((x - 1.5 * y) / 330 + sin(x / 900)) / 2 + cos((x + y) / 800) / 3 + 0.12 * normal())' |
+	"$krige" fit - -plot map.svg

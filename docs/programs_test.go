@@ -15,7 +15,7 @@ import (
 )
 
 // tasks are the pages that must open with a whole program.
-var tasks = []string{"../README.md", "tables.md", "forecasting.md", "streams.md", "emulation.md", "bayesopt.md", "embedding.md"}
+var tasks = []string{"../README.md", "tables.md", "forecasting.md", "streams.md", "maps.md", "emulation.md", "bayesopt.md", "embedding.md"}
 
 func (b block) isProgram() bool { return strings.HasPrefix(b.code, "package main\n") }
 

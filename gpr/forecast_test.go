@@ -204,7 +204,7 @@ func TestTheTermsOfALongSeriesAreTheDenseSolvers(t *testing.T) {
 	}
 }
 
-// This is the loop of docs/forecasting.md.
+// This is the loop of docs/streams.md.
 func TestAnAlarmHoldsThroughAnOutageAndThenEnds(t *testing.T) {
 	const learned, from, to, rows = 2000, 2300, 2420, 2800
 	y := observed(rows, 0.1, wave)

@@ -26,7 +26,7 @@ type settings struct {
 }
 
 // Save writes the model's data and parameters in gpr's format: see
-// docs/classify.md. A user's kernel must be [kernel.Named].
+// docs/format.md. A user's kernel must be [kernel.Named].
 func (m *Model) Save(w io.Writer) error {
 	return check.From("classify.Save", m.write(w))
 }

@@ -2,7 +2,7 @@ package search
 
 // These are the priors of a structure. A share is of the target's variance, and a length is in spans
 // of the series or in cycles of a season. Those of the trend, the short term and the noise were tuned
-// on half of the M3 and tourism series that docs/forecasting.md scores.
+// on half of the M3 and tourism series that docs/performance.md scores.
 var (
 	levelShare              = guess{1.5, 1}
 	trendShare, trendSpans  = guess{0.1, 0.9}, guess{0.4, 1.1}
