@@ -30,6 +30,7 @@ var kernelCases = []struct{ name, text string }{
 	{"erf", "erf(depth=3)"},
 	{"globe", "columns(globe(matern52()), 0, 1)"},
 	{"warp", "warp(matern52())"},
+	{"rotate", "columns(rotate(matern52(1, 2), angle=30), 0, 1)"},
 	{"sum", "rbf() + matern32()"},
 	{"product", "rbf()*matern32()"},
 	{"user", "user()"},

@@ -13,18 +13,8 @@ import (
 func (m *Model) Predict(x *mat.Dense) ([]Prediction, error) { return predict(m.solved.Function, x) }
 
 func predict(f *model.Function, x *mat.Dense) ([]Prediction, error) {
-	predictions := []Prediction{}
-	err := f.Predict(x, func(i int, p likelihood.Prediction) {
-		if i == 0 {
-			rows, _ := x.Dims()
-			predictions = make([]Prediction, rows)
-		}
-		predictions[i] = Prediction(p)
-	})
-	if err != nil {
-		return nil, failed(err)
-	}
-	return predictions, nil
+	predictions, err := model.Predict(f, x, func(p likelihood.Prediction) Prediction { return Prediction(p) })
+	return predictions, failed(err)
 }
 
 // PredictAt is Predict for one point. It allocates nothing.

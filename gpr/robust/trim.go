@@ -35,6 +35,9 @@ type trimmer struct {
 	least int // rows to keep
 
 	rounding float64 // the least variance by which a row is judged
+
+	last     *gpr.Model // that refit made, or nil
+	lastKept []int
 }
 
 // A subset is some rows, and what their model makes of every row when it has not
@@ -149,7 +152,7 @@ func (d *trimmer) keep(ctx context.Context, s *subset, count int) (*subset, erro
 	if slices.Equal(kept, s.kept) {
 		return s, nil
 	}
-	model, err := d.fit(ctx, kept)
+	model, err := d.refit(ctx, kept)
 	if err == nil {
 		s, err = d.judge(model, kept)
 	}
@@ -159,10 +162,27 @@ func (d *trimmer) keep(ctx context.Context, s *subset, count int) (*subset, erro
 	return s, err
 }
 
-// fit starts afresh each time: a fit that took gross outliers for noise is a
-// start from which the signal is not found.
-func (d *trimmer) fit(ctx context.Context, kept []int) (*gpr.Model, error) {
-	opts := slices.Clip(d.opts)
+// refit goes on from the last model if few rows have changed, and they hardly move the noise. Otherwise
+// it starts afresh: a fit that took gross outliers for noise is a start from which the signal is not found.
+func (d *trimmer) refit(ctx context.Context, kept []int) (*gpr.Model, error) {
+	const fewShare, hardly = 0.05, 2 // of the rows; a factor
+	either := slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept, d.lastKept))))
+	changed := 2*len(either) - len(kept) - len(d.lastKept)
+	last := d.last
+	d.lastKept = kept
+	var err error
+	if last != nil && float64(changed) <= fewShare*float64(len(kept)) {
+		d.last, err = d.fit(ctx, kept, gpr.WithWarmStart(last))
+		if err != nil || hardly*d.last.NoiseVariance() >= last.NoiseVariance() {
+			return d.last, err
+		}
+	}
+	d.last, err = d.fit(ctx, kept)
+	return d.last, err
+}
+
+func (d *trimmer) fit(ctx context.Context, kept []int, more ...gpr.Option) (*gpr.Model, error) {
+	opts := slices.Concat(d.opts, more)
 	if d.set.PointNoise != nil {
 		opts = append(opts, gpr.WithPointNoise(data.Pick(d.set.PointNoise, kept)))
 	}

@@ -92,36 +92,66 @@ func (c Curve) moments(mean, variance float64) (float64, float64) {
 		}
 		return c.Undo(mean), slope * slope * variance
 	}
-	upFirst, upSecond := rising(mean, sd, c.Low, c.High, c.levelAbove)
-	downFirst, downSecond := rising(-mean, sd, -c.High, -c.Low, c.levelBelow)
-	first := upFirst - downFirst
-	return c.Center + c.Width*first, c.Width * c.Width * max(upSecond+downSecond-first*first, 0)
+	low, high := newKnee(c.Low, mean, sd, -1), newKnee(c.High, mean, sd, 1)
+	between := func(power float64) float64 { return expBetween(power, mean, sd, low, high) }
+	lowFirst, lowSecond := low.beyond(sd, -1, c.levelBelow)
+	highFirst, highSecond := high.beyond(sd, 1, c.levelAbove)
+	first := (between(1)-between(-1))/2 + lowFirst + highFirst
+	second := (between(2)+between(-2))/4 - (1-low.tail-high.tail)/2 + lowSecond + highSecond
+	return c.Center + c.Width*first, c.Width * c.Width * max(second-first*first, 0)
 }
 
-// rising returns half of the first two moments of the curve with unit width: what
-// comes from exp(z) between the knees, and from the straight part above them.
-func rising(mean, sd, low, high float64, level bool) (first, second float64) {
-	between := func(k float64) float64 { return expBelow(k, mean, sd, high) - expBelow(k, mean, sd, low) }
-	t := (high - mean) / sd
-	above, density := normalCDF(-t), math.Exp(normalLogDensity(t))
-	value, slope := math.Sinh(high), math.Cosh(high)*sd
+// A knee is where the curve becomes straight, as a normal z sees it.
+type knee struct {
+	z, t           float64 // its place, and that in standard deviations from the mean
+	tail, density  float64 // the probability beyond it, away from the other knee, and the normal's density there
+	value, stretch float64 // its sinh and cosh
+}
+
+// newKnee takes a side of 1 for the high one, and -1 for the low.
+func newKnee(z, mean, sd, side float64) knee {
+	const negligible = 9 // standard deviations, beyond which a tail is under 1e-18
+	k := knee{z: z, t: (z - mean) / sd}
+	if side*k.t < negligible+2*sd {
+		k.tail, k.density = normalCDF(-side*k.t), math.Exp(normalLogDensity(k.t))
+		k.value, k.stretch = math.Sinh(z), math.Cosh(z)
+	}
+	return k
+}
+
+// beyond returns the first two moments of the straight part past a knee, with unit width.
+func (k knee) beyond(sd, side float64, level bool) (first, second float64) {
+	slope := side * k.stretch * sd
 	if level {
 		slope = 0
 	}
-	excess := density - t*above // E (t' - t), over t' > t
-	squared := above - t*excess // E (t' - t)²
-	first = between(1)/2 + value*above + slope*excess
-	second = (between(2)-between(0))/4 + value*value*above + 2*value*slope*excess + slope*slope*squared
-	return first, second
+	excess := k.density - side*k.t*k.tail // the mean distance past the knee, where it is passed
+	squared := k.tail - side*k.t*excess   // and its mean square
+	return k.value*k.tail + slope*excess, k.value*k.value*k.tail + 2*k.value*slope*excess + slope*slope*squared
 }
 
-// expBelow returns the mean of exp(k·z) over z < edge, for k ≥ 0. No step overflows.
-func expBelow(k, mean, sd, edge float64) float64 {
-	t := (edge - mean) / sd
-	if k*sd <= t {
-		return math.Exp(k*mean+k*k*sd*sd/2) * normalCDF(t-k*sd)
+// expBetween returns the mean of exp(power·z) between two knees. No step overflows.
+func expBetween(power, mean, sd float64, low, high knee) float64 {
+	const mostPeak = 6 // past which a tail may underflow
+	peak := power * sd // of the integrand, in standard deviations
+	whole := math.Exp(power*mean + peak*peak/2)
+	// outside returns the part on the side of a knee that is away from that peak.
+	outside := func(k knee) float64 {
+		switch {
+		case k.density == 0:
+			return 0
+		case math.Abs(peak) < mostPeak && whole < math.MaxFloat64:
+			return whole * normalCDF(-math.Abs(k.t-peak))
+		}
+		return math.Exp(power*k.z+normalLogDensity(k.t)) * millsRatio(math.Abs(k.t-peak))
 	}
-	return math.Exp(k*edge+normalLogDensity(t)) * millsRatio(k*sd-t)
+	switch {
+	case peak > high.t:
+		return outside(high) - outside(low)
+	case peak < low.t:
+		return outside(low) - outside(high)
+	}
+	return whole - outside(low) - outside(high)
 }
 
 // predict returns the prediction of y. Its mean and total variance have closed forms.
@@ -142,8 +172,10 @@ func (c Curve) predict(f Latent) Prediction {
 		ofNoise = -math.Expm1(-f.Noise) * (cosh + math.Exp(-2*f.Variance-f.Noise))
 		ofFunction *= math.Exp(-f.Noise)
 	default:
-		const step = 0.4 // exact to rounding for an exponential, and to three digits at a knee
+		// The fine step gives three digits at a knee. Noise rounds that off, and then the coarse one does too.
+		const fine, coarse = 0.4, 0.7
 		sd := math.Sqrt(f.Variance)
+		step := min(max(2*math.Sqrt(f.Noise)/sd, fine), coarse)
 		for t, weight := range normalNodes(step, reach) {
 			expected, noise := c.moments(f.Mean+t*sd, f.Noise)
 			ofFunction += weight * (expected - mean) * (expected - mean)

@@ -130,11 +130,12 @@ func (l Likelihood) Start(rows Observed) (Sites, error) {
 	return s, err
 }
 
-// each shares out the rows, for work that takes about a microsecond a row.
-func (o Observed) each(visit func(i int)) {
+func (o Observed) each(visit func(i int)) { Each(o.Len(), o.Workers, visit) }
+
+// Each shares out n rows, for work that takes about a microsecond a row.
+func Each(n, workers int, visit func(i int)) {
 	const rowFlops, batch = 10_000, 256
-	n := o.Len()
-	_ = par.For(context.Background(), par.Workers(o.Workers, rowFlops*float64(n)), (n+batch-1)/batch, func(task int) {
+	_ = par.For(context.Background(), par.Workers(workers, rowFlops*float64(n)), (n+batch-1)/batch, func(task int) {
 		for i := task * batch; i < min((task+1)*batch, n); i++ {
 			visit(i)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -124,16 +125,45 @@ func (f *Function) observe(w *workspace, x *mat.Dense, withVariances bool, visit
 	return cmp.Or(err, failure)
 }
 
+// observeAll is observe for any number of rows, which it may visit from several goroutines. Under a
+// warp, a prediction's moments can cost more than its solve.
+func (f *Function) observeAll(x *mat.Dense, withVariances bool, visit func(i int, p likelihood.Prediction)) error {
+	if f.likelihood.Identity() {
+		return f.observe(new(workspace), x, withVariances, visit)
+	}
+	rows, _ := x.Dims()
+	q, z := f.query(x), make([]likelihood.Latent, rows)
+	q.Variances = make([]float64, rows)
+	if err := f.latents(new(workspace), q, func(i int, at likelihood.Latent, _ []float64) { z[i] = at }); err != nil {
+		return err
+	}
+	isFaulty := make([]bool, rows)
+	likelihood.Each(rows, f.limits.Workers, func(i int) {
+		p := f.likelihood.Observe(z[i])
+		isFaulty[i] = !p.Finite()
+		visit(i, p)
+	})
+	if i := slices.Index(isFaulty, true); i >= 0 {
+		return notFiniteAt(i)
+	}
+	return nil
+}
+
 func notFiniteAt(row int) error {
 	return fmt.Errorf("the prediction at x[%d] is %w: the kernel or the mean overflows or is NaN there", row, check.ErrNotFinite)
 }
 
-// Predict shows visit the prediction at each row of x, in order.
-func (f *Function) Predict(x *mat.Dense, visit func(i int, p likelihood.Prediction)) error {
+// Predict returns the prediction at each row of x, as a type of the caller's.
+func Predict[P any](f *Function, x *mat.Dense, convert func(likelihood.Prediction) P) ([]P, error) {
 	if err := f.check(x); err != nil {
-		return err
+		return nil, err
 	}
-	return f.observe(new(workspace), x, true, visit)
+	rows, _ := x.Dims()
+	predictions := make([]P, rows)
+	if err := f.observeAll(x, true, func(i int, p likelihood.Prediction) { predictions[i] = convert(p) }); err != nil {
+		return nil, err
+	}
+	return predictions, nil
 }
 
 // PredictAt allocates nothing.
@@ -156,7 +186,7 @@ func (f *Function) Mean(dst []float64, x *mat.Dense) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = f.observe(new(workspace), x, !f.likelihood.Identity(), func(i int, p likelihood.Prediction) { dst[i] = p.Mean })
+	err = f.observeAll(x, false, func(i int, p likelihood.Prediction) { dst[i] = p.Mean })
 	if err != nil {
 		return nil, err
 	}

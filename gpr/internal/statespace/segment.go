@@ -126,8 +126,8 @@ func (w *segment) forwardMany() {
 	d, work, line := w.states, w.work, w.row(w.work, w.states)
 	for i := range w.rows {
 		w.carry(work, w.state, w.step, i)
-		for e, c := range w.cells {
-			work[c.row*w.width+c.col] += w.q[e*w.stride+i]
+		for e := 0; e < len(w.cells) && w.gaps[i] != 0; e++ {
+			work[w.cells[e].row*w.width+w.cells[e].col] += w.q[e*w.stride+i]
 		}
 		if w.grad != nil {
 			copy(w.saved[i*len(w.state):][:len(w.state)], work)
@@ -182,7 +182,7 @@ func (w *segment) backward() {
 		if w.grad != nil && w.mixed() {
 			w.addByWeight(i)
 		}
-		if w.grad != nil {
+		if w.grad != nil && w.gaps[i] != 0 {
 			w.addGradient(i)
 		}
 		w.carry(adjoint, w.work, w.stepBack, i)
@@ -229,6 +229,17 @@ func (w *segment) addGradient(i int) {
 // [P | m]. No observation removes the asymmetry that rounding leaves, so every few
 // rows it mirrors the result.
 func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
+	if w.gaps[i] == 0 { // as between outputs that are seen together
+		copy(dst[:len(w.state)], src)
+	} else {
+		w.sandwich(dst, src, a, i)
+	}
+	if i%shortestRows == 0 {
+		simd.Mirror(dst, w.width, w.states)
+	}
+}
+
+func (w *segment) sandwich(dst, src []float64, a *simd.Sparse, i int) {
 	a.Mul(dst, w.a[i:], src)
 	d, width := w.states, w.width
 	if d >= simd.Width {
@@ -241,9 +252,6 @@ func (w *segment) carry(dst, src []float64, a *simd.Sparse, i int) {
 		}
 	}
 	a.Mul(dst, w.a[i:], src)
-	if i%shortestRows == 0 {
-		simd.Mirror(dst, w.width, w.states)
-	}
 }
 
 // dot is a plain loop on short rows, where that beats a call. The second slice
