@@ -2,6 +2,7 @@ package gpr_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"math"
@@ -260,4 +261,14 @@ func TestDegenerateRowsFitUnderEveryLikelihood(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSearchCallsNoFlatNoiseHeteroscedastic(t *testing.T) {
+	x := []float64{0, 1, 2, 3, 4, 5, 7.5, 9, 10}
+	y := tabulate(len(x), func(i float64) float64 { return x[int(i)] * math.Sin(x[int(i)]) })
+	m := must(gpr.Search(context.Background(), column(x...), y))
+	if name := m.Report().Likelihood; name != "Gaussian" {
+		t.Errorf("with no noise at all, the likelihood is %s", name)
+	}
+	near(t, "between the rows", at(m, 6).Mean, 6*math.Sin(6), 0.2)
 }

@@ -76,6 +76,20 @@ func (n *noiseFit) improve(ctx context.Context, t model.Task, l likelihood.Likel
 	return l, after - n.cost - before, nil
 }
 
+// HasFlatNoise reports whether the estimate has a noise function that hardly varies among the rows.
+func (e Estimate) HasFlatNoise() bool {
+	const hardly = 0.2 // in logs, or a tenth of the sd
+	law, uneven := e.Likelihood.Law.(*likelihood.Uneven)
+	return uneven && law.Most-law.Least < 2*noiseMargin+hardly
+}
+
+// WithEvenNoise returns the estimate without its noise function.
+func (e Estimate) WithEvenNoise() Estimate {
+	e.Likelihood.Law = nil
+	e.noise, e.sites, e.sitesOf = noiseFit{}, likelihood.Sites{}, nil
+	return e
+}
+
 // approach takes over some sites, once it has mixed them with any that it has of the same rows.
 func (n *noiseFit) approach(sites data.Rows) {
 	for i := 0; i < sites.Len() && n.sites.X == sites.X; i++ {

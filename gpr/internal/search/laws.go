@@ -98,4 +98,8 @@ func (s *search) tryLaw(ctx context.Context, from *Candidate, l likelihood.Likel
 	if c != nil && l.Linear() {
 		c.worse = c.worse || c.isWorseThan(from)
 	}
+	if c != nil && c.HasFlatNoise() && c == s.choice() { // it has only found a better level for even noise
+		c.worse = true
+		s.enter(ctx, &Candidate{Estimate: c.WithEvenNoise(), form: f})
+	}
 }
