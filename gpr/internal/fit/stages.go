@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/exact"
 	"github.com/krige-go/krige/gpr/internal/learn"
 	"github.com/krige-go/krige/gpr/internal/likelihood"
@@ -74,7 +75,11 @@ func (l *learner) learn(ctx context.Context) error {
 	if !l.Effort.MaximumLikelihood {
 		l.config.Budget = min(int(budget), cmp.Or(l.Budget, math.MaxInt))
 	}
-	_, err = l.stage(ctx, l.Spec, l.Spec.Solver, l.Precision)
+	precision := l.Precision
+	if len(data.Varying(p.X)) > 1 { // these steps are the dearest, and only a forecast is sensitive to the last of them
+		precision = cmp.Or(precision, learn.Rough)
+	}
+	_, err = l.stage(ctx, l.Spec, l.Spec.Solver, precision)
 	return err
 }
 
