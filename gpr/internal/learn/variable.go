@@ -71,10 +71,11 @@ func Noise(variance float64) Variable {
 
 // Noises is Noise for several, each with a start.
 func Noises(variance float64, starts []float64) (variables []Variable) {
+	const least = 1e-8 // of the variance, since outputs that are exactly related leave a nearly singular kernel
 	for i, start := range starts {
 		v := Noise(variance)
 		v.role.rank = i
-		variables = append(variables, v.obeying(kernel.Param{Value: start}))
+		variables = append(variables, v.obeying(kernel.Param{Value: start, Min: least * variance}))
 	}
 	return variables
 }
