@@ -65,7 +65,7 @@ func overlapsShifted(dst, a *Dense) bool {
 
 // leastForVectors is the length from which the assembly repays its calls,
 // as timed on Zen 3.
-const leastForVectors = 6 * simd.Width
+const leastForVectors = 5 * simd.Width
 
 // negativeZero is the one number whose addition changes nothing: -0 + 0 is 0.
 var negativeZero = math.Copysign(0, -1)
@@ -96,24 +96,9 @@ func addSlices(dst, a, b []float64, sign float64) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	done := vectorPart(len(dst))
 	if done > 0 {
-		addVectors(dst[:done], a, b, sign)
+		simd.ScaledSum(dst[:done], b, a, sign)
 	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = a[i] + sign*b[i]
-	}
-}
-
-// addVectors is addSlices in assembly, which can only add to what dst holds.
-func addVectors(dst, a, b []float64, sign float64) {
-	const run = 1024 // numbers, which are still in the first-level cache for the second pass
-	for i := 0; i < len(dst); i += run {
-		part := dst[i:min(i+run, len(dst))]
-		if &dst[0] == &b[0] && &dst[0] != &a[0] {
-			simd.Affine(part, part, sign, negativeZero)
-			simd.AddScaled(part, a[i:], 1)
-		} else {
-			copy(part, a[i:])
-			simd.AddScaled(part, b[i:], sign)
-		}
 	}
 }

@@ -136,18 +136,21 @@ type fitter struct {
 	outputs []output
 }
 
-// share returns the options for one of the models that the outputs would each have alone.
-func (f *fitter) share() option.Set {
+// optionsFor returns those of a part that has so many factors.
+func (f *fitter) optionsFor(factors int) option.Set {
 	set := f.options
-	set.Memory = shareOf(set.Memory, len(f.columns))
+	set.Memory = shareOf(set.Memory, factors, len(f.columns))
 	return set
 }
 
-func shareOf(memory int64, parts int) int64 { return max(memory/int64(parts), 1) }
+// shareOf returns the memory for such a part, in a model of so many outputs.
+func shareOf(memory int64, factors, outputs int) int64 {
+	return max(memory/int64(outputs), 1) * int64(min(factors, outputs))
+}
 
 // each calls visit for some tasks, side by side. It gives them their options.
 func (f *fitter) each(ctx context.Context, count int, visit func(i int, set option.Set) error) error {
-	set := f.share()
+	set := f.optionsFor(1)
 	workers := par.Workers(set.Workers, math.MaxFloat32)
 	if count < 2*workers { // some would be idle for much of the time
 		workers = 1

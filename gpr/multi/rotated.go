@@ -36,7 +36,8 @@ const (
 	leastError = 1e-4
 	// After ownFits, a run has one more factor for every factorsPerRun before it. A hundred take 26 fits.
 	ownFits, factorsPerRun = 12, 3
-	// A group that its factors do not suit is stacked if it has fewValues, which take a second or two.
+	// A group that its factors do not suit is stacked if it is small and related, or if it has
+	// fewValues, which take a second or two.
 	fewValues = 1000
 	// At least leastProbes of a group are also fitted alone, or as many as have probedValues. Its factors
 	// may have toleratedError times their error.
@@ -198,22 +199,32 @@ func (f *fitter) rotateGroup(ctx context.Context, group []int, p pilot) error {
 			f.outputs[j].Shares = append(f.outputs[j].Shares, share{Part: earlier + k, Weight: f.columns[j].scale * weight})
 		}
 	}
-	if suits, err := f.suits(ctx, group, parts, weights); suits || err != nil {
+	v, err := f.judge(ctx, group, parts, weights)
+	if v == suits || err != nil {
 		return err
 	}
 	f.parts = f.parts[:earlier]
 	for _, j := range group {
 		f.outputs[j] = output{}
 	}
-	if len(group)*len(factors[0].values) <= fewValues {
+	if v == related && len(group) <= leastProbes || len(group)*len(factors[0].values) <= fewValues {
 		return f.stacked(ctx, group)
 	}
 	return nil
 }
 
-// suits compares a group's factors with models of some of its outputs alone. If that is all of them,
+// A verdict is what some factors show of their outputs.
+type verdict int
+
+const (
+	unproven verdict = iota
+	related          // although the factors predict them worse than their own models do
+	suits
+)
+
+// judge compares a group's factors with models of some of its outputs alone. If that is all of them,
 // the likelihoods can be compared too. Leaving rows out flatters factors that were found from few.
-func (f *fitter) suits(ctx context.Context, group []int, factors []part, weights *mat.Dense) (bool, error) {
+func (f *fitter) judge(ctx context.Context, group []int, factors []part, weights *mat.Dense) (v verdict, err error) {
 	rows := len(f.columns[0].values)
 	count := min(len(group), max(leastProbes, probedValues/rows))
 	var probes []int
@@ -222,7 +233,7 @@ func (f *fitter) suits(ctx context.Context, group []int, factors []part, weights
 	}
 	alone, err := f.solveAlone(ctx, f.pick(probes))
 	if err != nil {
-		return false, err
+		return unproven, err
 	}
 	if len(factors) == count && count == len(group) {
 		gain := -float64(rows) * logDeterminant(weights)
@@ -230,14 +241,15 @@ func (f *fitter) suits(ctx context.Context, group []int, factors []part, weights
 			gain += factors[i].LogLikelihood() - alone[i].LogLikelihood()
 		}
 		if gain < weightCost*float64(count*(count-1)) {
-			return false, nil
+			return unproven, nil
 		}
+		v = related
 	}
 	ratio, err := f.errorRatio(probes, alone)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return true, nil
+	if errors.Is(err, errors.ErrUnsupported) || err == nil && !(ratio > toleratedError) {
+		return suits, nil
 	}
-	return !(ratio > toleratedError), err
+	return v, err
 }
 
 // logDeterminant returns that of a square matrix, or -Inf if rounding makes it singular.

@@ -75,8 +75,11 @@ func read(r io.Reader, opts []gpr.Option) (*Model, error) {
 	if m.x, m.y, err = readTables(f, s); err != nil {
 		return nil, err
 	}
+	if len(s.Noises) > len(s.Outputs) {
+		return nil, format.Damaged("it has more parts than outputs")
+	}
 	for i, noises := range s.Noises {
-		ofPart := append(slices.Clip(opts), gpr.WithMemoryLimit(shareOf(set.Memory, len(s.Noises))))
+		ofPart := append(slices.Clip(opts), gpr.WithMemoryLimit(shareOf(set.Memory, max(len(noises), 1), len(s.Outputs))))
 		if len(noises) > 0 {
 			mean := meanOf(len(noises))
 			ofPart = append(ofPart, gpr.WithMean(gpr.BasisMean(mean.Name, mean.Size, mean.Custom)))

@@ -171,7 +171,7 @@ func (f *fitter) join(ctx context.Context, members []member) (j joint, err error
 	}
 	j.members = members
 	j.first, noises = start(members, false)
-	set, mean := f.options, meanOf(len(members))
+	set, mean := f.optionsFor(len(members)), meanOf(len(members))
 	set.Kernel, set.Mean = nil, &mean
 	if j.request, err = fit.NewRequest(stack(points, nearest.Sequence[int](len(members))), values, &set); err != nil {
 		return j, err

@@ -38,7 +38,10 @@ func Div(dst, a, b []float64) { apply(div, dst, a, b, 0, 0, 0) }
 func AddMul(dst, a, b []float64) { apply(addMul, dst, a, b, 0, 0, 0) }
 
 // AddScaled adds scale·a to dst.
-func AddScaled(dst, a []float64, scale float64) { apply(addScaled, dst, a, a, scale, 0, 0) }
+func AddScaled(dst, a []float64, scale float64) { ScaledSum(dst, a, dst, scale) }
+
+// ScaledSum sets dst to scale·a + b.
+func ScaledSum(dst, a, b []float64, scale float64) { apply(addScaled, dst, a, b, scale, 0, 0) }
 
 // Affine sets dst to scale·a + shift.
 func Affine(dst, a []float64, scale, shift float64) { apply(affine, dst, a, a, scale, shift, 0) }
@@ -153,7 +156,7 @@ func applyGo(f formula, dst, a, b []float64, c0, c1, c2 float64) {
 		}
 	case addScaled:
 		for i, x := range a {
-			dst[i] += c0 * x
+			dst[i] = c0*x + b[i]
 		}
 	case affine:
 		for i, x := range a {

@@ -6705,10 +6705,10 @@ L37:
 	FLDPQ 32(R1), (F10, F11)
 	FLDPQ 64(R1), (F12, F13)
 	FLDPQ 96(R1), (F14, F15)
-	FLDPQ 0(R0), (F24, F25)
-	FLDPQ 32(R0), (F26, F27)
-	FLDPQ 64(R0), (F28, F29)
-	FLDPQ 96(R0), (F30, F31)
+	FLDPQ 0(R2), (F24, F25)
+	FLDPQ 32(R2), (F26, F27)
+	FLDPQ 64(R2), (F28, F29)
+	FLDPQ 96(R2), (F30, F31)
 	WORD $0x6e62dd29 // fmul 9, 9, 2
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x4e79d529 // fadd 9, 9, 25
@@ -6741,8 +6741,8 @@ L38:
 L39:
 	FLDPQ 0(R1), (F8, F9)
 	FLDPQ 32(R1), (F10, F11)
-	FLDPQ 0(R0), (F16, F17)
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
 	WORD $0x6e62dd29 // fmul 9, 9, 2
 	WORD $0x6e62dd08 // fmul 8, 8, 2
 	WORD $0x4e71d529 // fadd 9, 9, 17

@@ -48,6 +48,7 @@ func TestArithmeticAtEveryLength(t *testing.T) {
 			check("Mul", func() { Mul(dst, a, b) }, func(_, a, b float64) float64 { return a * b })
 			check("AddMul", func() { AddMul(dst, a, b) }, func(d, a, b float64) float64 { return d + a*b })
 			check("AddScaled", func() { AddScaled(dst, a, 3) }, func(d, a, _ float64) float64 { return d + 3*a })
+			check("ScaledSum", func() { ScaledSum(dst, a, b, 3) }, func(_, a, b float64) float64 { return 3*a + b })
 			check("Div", func() { Div(dst, a, b) }, func(_, a, b float64) float64 { return a / b })
 			check("Affine", func() { Affine(dst, a, 2, 5) }, func(_, a, _ float64) float64 { return 2*a + 5 })
 			check("MulQuadratic", func() { MulQuadratic(dst, a, b, 1, 2, 3) }, func(_, a, b float64) float64 { return a * (1 + 2*b + 3*b*b) })

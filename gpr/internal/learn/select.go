@@ -32,15 +32,21 @@ func (o *optimizer) selectionCost(point []float64) float64 {
 	return logChoices + columnCost*float64(len(used))
 }
 
-// usedColumns returns the columns that could be dropped but are not, the weakest first,
-// and how many could be.
-func (s *space) usedColumns(point []float64) (used []int, all int) {
-	strengths := map[int]float64{} // Σ (extent/length)²
+// strengths returns Σ (extent/length)² for each column that could be dropped.
+func (s *space) strengths(point []float64) map[int]float64 {
+	strengths := map[int]float64{}
 	for i, v := range s.variables {
 		if v.droppable() && v.role.kind == anatomy.Length {
 			strengths[v.role.column] += math.Exp(-2 * (point[i] + v.logGaps))
 		}
 	}
+	return strengths
+}
+
+// usedColumns returns the columns that could be dropped but are not, the weakest first,
+// and how many could be.
+func (s *space) usedColumns(point []float64) (used []int, all int) {
+	strengths := s.strengths(point)
 	for column, strength := range strengths {
 		if strength > 0 {
 			used = append(used, column)
@@ -50,14 +56,19 @@ func (s *space) usedColumns(point []float64) (used []int, all int) {
 	return used, len(strengths)
 }
 
-// UsedColumns returns those that have lengths of their own and are not dropped, the strongest first.
-func (r Result) UsedColumns() []int {
+// StrongColumns returns those that have lengths of their own and a real effect, the strongest first.
+func (r Result) StrongColumns() []int {
+	const leastShare = 1e-4 // of the greatest strength: a length a hundred times as long
 	var point []float64
 	for _, v := range r.Variables {
 		point = append(point, v.Start)
 	}
 	used, _ := r.space.usedColumns(point)
 	slices.Reverse(used)
+	strengths := r.space.strengths(point)
+	if weak := slices.IndexFunc(used, func(c int) bool { return strengths[c] < leastShare*strengths[used[0]] }); weak >= 0 {
+		return used[:weak]
+	}
 	return used
 }
 

@@ -81,7 +81,7 @@ func (s *search) turnMap(ctx context.Context) {
 // Those angles are slow to learn, so it gives up unless their first steps gain much.
 func (s *search) turnTable(ctx context.Context) {
 	lead, rows := s.leader(), s.judged.Rows.Len()
-	columns := lead.UsedColumns()
+	columns := lead.StrongColumns()
 	if s.isMap() || len(columns) < 2 || len(columns) > min(anatomy.MostTurned, rows/rowsPerTurned) {
 		return
 	}

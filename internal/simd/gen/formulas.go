@@ -85,7 +85,7 @@ var formulas = []func(lanes){
 	func(l lanes) { l.load(l.g1, bAt); l.do(mul, l.g0, l.g0, l.g1) },
 	func(l lanes) { l.load(l.g1, bAt); l.do(div, l.g0, l.g0, l.g1) },
 	func(l lanes) { l.load(l.g1, bAt); l.load(l.g2, dstAt); l.do(horner, l.g0, l.g1, l.g2) },
-	func(l lanes) { l.load(l.g2, dstAt); l.do(horner, l.g0, l.c0, l.g2) },
+	func(l lanes) { l.load(l.g2, bAt); l.do(horner, l.g0, l.c0, l.g2) },
 	func(l lanes) { l.do(horner, l.g0, l.c0, l.c1) },
 	func(l lanes) {
 		l.load(l.g1, bAt)
