@@ -78,6 +78,31 @@ func TestSearchLearnsADirectionAmongManyColumns(t *testing.T) {
 	samePrediction(t, "loaded", at(must(gpr.Load(&file)), newX.Row(0)...), at(m, newX.Row(0)...), 0)
 }
 
+// Friedman's second function has no noise and no grain, and is steep at the edge of its range.
+func TestARotationDoesNotSpoilAnExactTable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("twelve searches")
+	}
+	impedance := func(x []float64) float64 {
+		frequency := 2 * math.Pi * (20 + 260*x[1])
+		return math.Hypot(100*x[0], frequency*x[2]-1/(frequency*(1+10*x[3])))
+	}
+	exact := func(seed uint64, rows int) (*mat.Dense, []float64) {
+		x, _ := sampled(seed, rows, 4, impedance)
+		return x, tabulate(rows, func(i float64) float64 { return impedance(x.Row(int(i))) })
+	}
+	newX, newY := exact(0, 500)
+	const tables = 12
+	ratio := 1.0
+	for seed := uint64(1); seed <= tables; seed++ {
+		x, y := exact(seed, 120)
+		_, rmse := searchError(x, y, newX, newY)
+		fitted := must(gpr.Score(must(must(gpr.Fit(context.Background(), x, y)).Predict(newX)), newY)).RMSE
+		ratio *= math.Pow(rmse/fitted, 1.0/tables)
+	}
+	near(t, "the error over Fit's, as a geometric mean", ratio, 0, 1.25)
+}
+
 func TestNeighborsFollowARotation(t *testing.T) {
 	x, y := sampled(1, 600, 2, bands)
 	x = turnedBy(x, 45)

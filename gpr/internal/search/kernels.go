@@ -51,12 +51,17 @@ func (s *search) offGlobe() (columns []int) {
 	return columns
 }
 
-// warpColumns tries the leader with a monotone warp of each column.
+// warpColumns tries the leader with a monotone warp of each column, in place of any grain.
+// Together they can fit exact data too well, and then fail at its edges.
 func (s *search) warpColumns(ctx context.Context) {
 	if s.isLongSeries() || s.globe != nil {
 		return
 	}
 	lead := s.leader()
+	if lead.form.grain.angles > 0 {
+		isTurned := func(c *Candidate) bool { return c.form.grain.angles > 0 }
+		lead = slices.MinFunc(slices.DeleteFunc(slices.Clone(s.candidates), isTurned), byMerit)
+	}
 	f := lead.form
 	f.warpedColumns = true
 	s.try(ctx, f, lead)
@@ -98,12 +103,12 @@ func (s *search) turnTable(ctx context.Context) {
 	}
 }
 
-// turned returns a form with a grain, in place of any kernel of the caller's.
+// turned returns a form with a grain, in place of any kernel of the caller's and any warp of the columns.
 func (s *search) turned(f form, g grain) form {
 	if f.family == nil {
 		f.name, f.family = "matern52", kernel.Matern52()
 	}
-	f.grain = g
+	f.grain, f.warpedColumns = g, false
 	f.kernel = s.radial(f.family, g)
 	return f
 }
