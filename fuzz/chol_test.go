@@ -3,6 +3,7 @@ package fuzz_test
 import (
 	"errors"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/krige-go/krige/chol"
@@ -108,11 +109,13 @@ func FuzzSolve(f *testing.F) {
 
 // FuzzAnyElement puts any float64 anywhere in a matrix. The result must be an
 // error at that row or after it, or a factor whose exact product is the matrix.
+// But a 0 that leaves only the upper triangle filled must be refused as that.
 func FuzzAnyElement(f *testing.F) {
 	for _, v := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, -1, 0.1, 5e-324, math.MaxFloat64} {
 		f.Add(uint8(0), uint8(0), uint8(0), v, cuts[0])
 		f.Add(uint8(9), uint8(8), uint8(8), v, cuts[1])
 		f.Add(uint8(57), uint8(24), uint8(3), v, cuts[2])
+		f.Add(uint8(1), uint8(1), uint8(0), v, cuts[0])
 	}
 	f.Fuzz(func(t *testing.T, size, row, col uint8, v float64, cut uint16) {
 		n := 1 + int(size%mostRows)
@@ -120,10 +123,15 @@ func FuzzAnyElement(f *testing.F) {
 		a := definite(seeded(1), n, 2, 1)
 		a.Set(i, int(col)%(i+1), v)
 		finite := !math.IsNaN(v) && !math.IsInf(v, 0)
+		onlyUpper := n == 2 && a.At(1, 0) == 0
 		onEachBackend(t, func(t *testing.T) {
 			factor, err := chol.Factorize(a, chol.WithBlocking(blocking(cut)))
 			var pivot *chol.PivotError
 			switch {
+			case onlyUpper:
+				if err == nil || !strings.Contains(err.Error(), "fill the lower triangle") {
+					t.Errorf("with only the upper triangle filled, got %v", err)
+				}
 			case errors.As(err, &pivot):
 				if pivot.Index < i || pivot.Index >= n || !finite && pivot.Index != i || pivot.Value > 0 && pivot.Value < math.Inf(1) {
 					t.Errorf("%v in row %d of %d: %v", v, i, n, err)
