@@ -92,11 +92,8 @@ func read(r io.Reader, opts []Option) (*saved, error) {
 		return nil, err
 	}
 	s := &saved{limits: set.Limits}
-	if s.File, err = format.Read(r, fileKind, set.Memory); err != nil {
+	if s.File, err = format.ReadModel(r, fileKind, set.Memory, &s.settings); err != nil {
 		return nil, err
-	}
-	if err := json.Unmarshal(s.File["model"], &s.settings); err != nil {
-		return nil, format.Damaged("its settings: %w", err)
 	}
 	room := max(len(s.File["x"]), len(s.File["centers"])) / 8 // any model has one point or more
 	if s.Columns < 1 || s.Columns > room || min(s.Noise, s.Jitter, s.WarpWidth) < 0 || s.Trend > data.Custom {

@@ -112,7 +112,7 @@ func (k *rotation) setByPair(angles []float64, planes []plane) {
 	columns, _ := k.axes.Dims()
 	k.reach = make([]float64, len(planes))
 	k.byPair = mat.New(len(angles), len(planes))
-	later := diagonalMatrix([]float64{1}, columns)
+	later := mat.Identity(nil, columns)
 	for i, angle := range slices.Backward(angles) {
 		a, b := later.Row(planes[i].from), later.Row(planes[i].to)
 		pair := 0

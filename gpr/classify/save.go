@@ -61,13 +61,10 @@ func read(r io.Reader, opts []gpr.Option) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := format.Read(r, fileKind, set.Memory)
+	var s settings
+	f, err := format.ReadModel(r, fileKind, set.Memory, &s)
 	if err != nil {
 		return nil, err
-	}
-	var s settings
-	if err := json.Unmarshal(f["model"], &s); err != nil {
-		return nil, format.Damaged("its settings: %w", err)
 	}
 	x, err := f.Numbers("x", -1)
 	if err != nil {

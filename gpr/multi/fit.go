@@ -57,7 +57,7 @@ func (f *fitter) fit(ctx context.Context) (err error) {
 			rest = append(rest, j)
 		}
 	}
-	parts, err := f.solveAlone(ctx, f.pick(rest))
+	parts, err := f.solveAlone(ctx, data.Pick(f.columns, rest))
 	for i, j := range rest {
 		f.add(parts[i], j)
 	}
@@ -90,7 +90,7 @@ func newColumns(x, y *mat.Dense, k kernel.Kernel) ([]column, error) {
 	columns := make([]column, outputs)
 	for j := range columns {
 		c := &columns[j]
-		c.rows = observed(y, j)
+		c.rows = data.Observed(y, j)
 		c.values = data.Pick(data.Column(y, j), c.rows)
 		if c.rows == nil {
 			return nil, fmt.Errorf("output %d is NaN in every row", j)
@@ -111,15 +111,14 @@ func newColumns(x, y *mat.Dense, k kernel.Kernel) ([]column, error) {
 }
 
 func (c *column) standardise() error {
-	const mostDigits = 100 // as in gpr.Fit, so that variances stay finite
 	first := c.values[0]
 	simd.Affine(c.values, c.values, 1, -first) // which leaves equal values at exactly 0
 	mean := data.Sum(c.values) / float64(len(c.values))
 	simd.Affine(c.values, c.values, 1, -mean)
 	c.center = first + mean
 	c.scale = cmp.Or(data.RootMeanSquare(c.values), 1)
-	if !(math.Abs(math.Log10(c.scale)) < mostDigits) {
-		return fmt.Errorf("varies by %.3g, and its variances would overflow or vanish: rescale it to between 1e-100 and 1e100", c.scale)
+	if err := check.Spread(c.scale); err != nil {
+		return err
 	}
 	simd.Affine(c.values, c.values, 1/c.scale, 0)
 	return nil
@@ -205,11 +204,4 @@ func (f *fitter) add(p part, outputs ...int) {
 		f.outputs[j] = output{c.warp, c.center, []share{{len(f.parts), factor, c.scale}}}
 	}
 	f.parts = append(f.parts, p)
-}
-
-func (f *fitter) pick(outputs []int) (columns []column) {
-	for _, j := range outputs {
-		columns = append(columns, f.columns[j])
-	}
-	return columns
 }

@@ -36,7 +36,7 @@ type Model struct {
 // ready returns m with what follows from its data and its outputs.
 func (m Model) ready() *Model {
 	for j, o := range m.outputs {
-		values := data.Pick(data.Column(m.y, j), observed(m.y, j))
+		values := data.Pick(data.Column(m.y, j), data.Observed(m.y, j))
 		m.likelihoods = append(m.likelihoods, likelihood.Likelihood{Warp: o.Warp}.Over(values))
 	}
 	m.recent = new(atomic.Pointer[answers])
@@ -133,7 +133,7 @@ func (m *Model) String() string {
 	rows, columns, outputs := m.Dims()
 	lines := []string{fmt.Sprintf("Gaussian process of %d outputs on %d×%d inputs", outputs, rows, columns)}
 	for j, o := range m.outputs[:min(outputs, listed)] {
-		line := fmt.Sprintf("output %-8d %d values, noise sd %.3g", j, len(observed(m.y, j)), math.Sqrt(m.noise(j)))
+		line := fmt.Sprintf("output %-8d %d values, noise sd %.3g", j, len(data.Observed(m.y, j)), math.Sqrt(m.noise(j)))
 		if !o.Warp.Identity() {
 			line += fmt.Sprintf(" in asinh((y %+.4g)/%.4g)", -o.Warp.Center, o.Warp.Width)
 		}
@@ -158,15 +158,4 @@ func (p part) noise(factor int) float64 {
 		return p.NoiseVariance()
 	}
 	return p.noises[factor]
-}
-
-// observed returns the rows at which an output is.
-func observed(y *mat.Dense, output int) (rows []int) {
-	count, _ := y.Dims()
-	for i := range count {
-		if !math.IsNaN(y.At(i, output)) {
-			rows = append(rows, i)
-		}
-	}
-	return rows
 }

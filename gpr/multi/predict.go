@@ -94,21 +94,18 @@ func (m *Model) LeaveOneOut(output int) ([]gpr.Prediction, error) {
 	if err := m.checkOutput(output); err != nil {
 		return nil, failed(err)
 	}
-	predictions, err := m.outputs[output].leaveOneOut(m.parts, len(observed(m.y, output)))
+	predictions, err := m.outputs[output].leaveOneOut(m.parts, len(data.Observed(m.y, output)))
 	return m.finished(predictions, output, err)
 }
 
 func (o output) leaveOneOut(parts []part, rows int) ([]gpr.Prediction, error) {
-	return o.combine(rows, func(s share) (own []gpr.Prediction, err error) {
+	return o.combine(rows, func(s share) ([]gpr.Prediction, error) {
 		p := parts[s.Part]
 		all, err := p.leftOut()
 		if len(p.noises) == 0 || err != nil {
 			return all, err
 		}
-		for _, row := range p.rowsOf(s.Factor) {
-			own = append(own, all[row])
-		}
-		return own, nil
+		return data.Pick(all, p.rowsOf(s.Factor)), nil
 	})
 }
 

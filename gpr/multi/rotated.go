@@ -231,7 +231,7 @@ func (f *fitter) judge(ctx context.Context, group []int, factors []part, weights
 	for i := range count {
 		probes = append(probes, group[i*len(group)/count])
 	}
-	alone, err := f.solveAlone(ctx, f.pick(probes))
+	alone, err := f.solveAlone(ctx, data.Pick(f.columns, probes))
 	if err != nil {
 		return unproven, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/krige-go/krige/gpr"
 	"github.com/krige-go/krige/gpr/internal/check"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/gpr/internal/format"
 	"github.com/krige-go/krige/gpr/internal/option"
 	"github.com/krige-go/krige/mat"
@@ -63,13 +64,10 @@ func read(r io.Reader, opts []gpr.Option) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := format.Read(r, fileKind, set.Memory)
+	var s settings
+	f, err := format.ReadModel(r, fileKind, set.Memory, &s)
 	if err != nil {
 		return nil, err
-	}
-	var s settings
-	if err := json.Unmarshal(f["model"], &s); err != nil {
-		return nil, format.Damaged("its settings: %w", err)
 	}
 	m := &Model{outputs: s.Outputs, metadata: slices.Clone(f["metadata"])}
 	if m.x, m.y, err = readTables(f, s); err != nil {
@@ -116,7 +114,7 @@ func readTables(f format.File, s settings) (x, y *mat.Dense, err error) {
 // holdsTogether reports whether each share is of a factor that has its output's rows.
 func (m *Model) holdsTogether() bool {
 	for j, o := range m.outputs {
-		rows, last := len(observed(m.y, j)), -1
+		rows, last := len(data.Observed(m.y, j)), -1
 		for _, s := range o.Shares {
 			if s.Part <= last || s.Part >= len(m.parts) || !m.parts[s.Part].holds(s.Factor, rows) {
 				return false

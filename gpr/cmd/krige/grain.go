@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/internal/anatomy"
 )
 
@@ -22,7 +23,7 @@ func rotations(k anatomy.Kernel, inputs []int) (all []rotation) {
 	case form.Name == "globe":
 		inputs = nil
 	case form.Name == "columns" && inputs != nil:
-		inputs = pickInputs(inputs, form.Columns)
+		inputs = data.Pick(inputs, form.Columns)
 	}
 	for _, part := range form.Parts {
 		all = append(all, rotations(part, inputs)...)

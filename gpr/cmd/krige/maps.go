@@ -27,6 +27,7 @@ func (m *model) drawMaps() (*plot.Figure, error) {
 		layout.Across++
 	}
 	f := plot.New(fmt.Sprintf("%s by %s and %s", m.subject(), frame.X.Name, frame.Y.Name), layout)
+	_, y := m.Data()
 	for target, name := range m.Targets() {
 		predictions, err := m.Predict(points, target)
 		if err != nil {
@@ -37,7 +38,7 @@ func (m *model) drawMaps() (*plot.Figure, error) {
 			means = append(means, prediction.Mean)
 			deviations = append(deviations, deviation(prediction))
 		}
-		seen := m.seen(target)
+		seen := data.Observed(y, target)
 		east, north := data.Pick(p.xs, seen), data.Pick(p.ys, seen)
 		f.Map(frame, "mean of "+name, plot.Greens, shown, means).Draw(plot.Dots, "rows learned from", east, north)
 		f.Map(frame, "standard deviation", plot.Oranges, shown, deviations).Draw(plot.Dots, "", east, north)

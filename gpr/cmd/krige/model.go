@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr"
@@ -95,21 +94,10 @@ func (m *model) sites() [][]float64 {
 	return decode(m.Inputs, x)
 }
 
-// seen returns the rows at which a target was observed.
-func (m *model) seen(target int) (rows []int) {
-	_, y := m.Data()
-	for i, v := range data.Column(y, target) {
-		if !math.IsNaN(v) {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
 // observed returns the inputs and a target's values, at the rows where it was seen.
 func (m *model) observed(target int) (*mat.Dense, []float64) {
 	x, y := m.Data()
-	rows := m.seen(target)
+	rows := data.Observed(y, target)
 	return data.Gather(x, rows), data.Pick(data.Column(y, target), rows)
 }
 
@@ -134,14 +122,6 @@ func inputOfEachColumn(inputs []table.Column) (owners []int) {
 		owners = append(owners, slices.Repeat([]int{k}, c.Width())...)
 	}
 	return owners
-}
-
-// pickInputs returns the owners of some columns.
-func pickInputs(owners, columns []int) (inputs []int) {
-	for _, j := range columns {
-		inputs = append(inputs, owners[j])
-	}
-	return inputs
 }
 
 // grid encodes n points, of which value gives each input.

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/krige-go/krige/gpr/cmd/krige/internal/table"
+	"github.com/krige-go/krige/gpr/internal/data"
 	"github.com/krige-go/krige/internal/anatomy"
 	"github.com/krige-go/krige/kernel"
 	"github.com/krige-go/krige/mat"
@@ -50,7 +51,7 @@ func (m *model) scales() (scales []scale) {
 		if p.Value == 0 || p.Fixed && strings.HasPrefix(name, "cosine") || kind != anatomy.Length && kind != anatomy.Period {
 			continue
 		}
-		inputs := slices.Compact(pickInputs(inputOf, roles[i].Columns))
+		inputs := slices.Compact(data.Pick(inputOf, roles[i].Columns))
 		scales = withScale(scales, scale{name: name, inputs: inputs, values: []float64{p.Value}})
 	}
 	return scales

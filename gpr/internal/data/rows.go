@@ -4,6 +4,7 @@ package data
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/krige-go/krige/gpr/internal/check"
@@ -97,12 +98,23 @@ func Gather(x *mat.Dense, rows []int) *mat.Dense {
 	return some
 }
 
-// Pick is Gather for a column. If that is nil, so is the result.
-func Pick(values []float64, rows []int) []float64 {
+// Observed returns the rows at which a column of y is not NaN.
+func Observed(y *mat.Dense, column int) (rows []int) {
+	count, _ := y.Dims()
+	for i := range count {
+		if !math.IsNaN(y.At(i, column)) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+// Pick is Gather for a slice. If that is nil, so is the result.
+func Pick[T any](values []T, rows []int) []T {
 	if values == nil {
 		return nil
 	}
-	some := make([]float64, len(rows))
+	some := make([]T, len(rows))
 	for i, row := range rows {
 		some[i] = values[row]
 	}

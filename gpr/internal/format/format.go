@@ -5,6 +5,7 @@ package format
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -158,6 +159,18 @@ func Read(r io.Reader, kind string, limit int64) (File, error) {
 	}
 	if string(f["kind"]) != kind {
 		return nil, fmt.Errorf("the file holds another kind of model: open it with %.40q", f["kind"])
+	}
+	return f, nil
+}
+
+// ReadModel is Read, and also decodes the JSON of the section "model" into settings.
+func ReadModel[S any](r io.Reader, kind string, limit int64, settings *S) (File, error) {
+	f, err := Read(r, kind, limit)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(f["model"], settings); err != nil {
+		return nil, Damaged("its settings: %w", err)
 	}
 	return f, nil
 }

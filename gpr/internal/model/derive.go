@@ -142,17 +142,14 @@ func (m *Model) WithTargets(ctx context.Context, y []float64, learned bool) (*Mo
 // Variance returns that of the sites about their trend, which is the unit of every
 // variance in a fit. If they are constant to rounding, it is the known noise, or 1.
 func (t *Task) Variance(l likelihood.Likelihood) (float64, error) {
-	const (
-		rounding   = 0x1p-50
-		mostDigits = 100 // either side of the point, so that products of variances stay finite
-	)
+	const rounding = 0x1p-50
 	sd := data.RootMeanSquare(t.Targets[0])
-	switch {
-	case sd <= rounding*data.RootMeanSquare(t.Sites.Targets):
+	if sd <= rounding*data.RootMeanSquare(t.Sites.Targets) {
 		p := t.Problem(Hyper{Likelihood: l})
 		return cmp.Or(p.NoiseAt(0), 1), nil
-	case !(math.Abs(math.Log10(sd)) < mostDigits):
-		return 0, fmt.Errorf("y varies by %.3g, and its variances would overflow or vanish: rescale it to between 1e-100 and 1e100", sd)
+	}
+	if err := check.Spread(sd); err != nil {
+		return 0, fmt.Errorf("y %w", err)
 	}
 	return sd * sd, nil
 }
