@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,13 +48,6 @@ func ParseWith(text string, users map[string]Kernel) (Kernel, error) {
 	return n, nil
 }
 
-const namePattern = `[A-Za-z_]\w*`
-
-var (
-	tokenSyntax = regexp.MustCompile(`^(?s:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|` + namePattern + `|.?)`)
-	nameSyntax  = regexp.MustCompile(`^` + namePattern + `$`)
-)
-
 // A parser keeps its first error, and from then on sees the end of the text.
 type parser struct {
 	text           string
@@ -69,7 +61,7 @@ type parser struct {
 func (p *parser) advance() {
 	if p.err == nil {
 		rest := p.rest()
-		p.start, p.token = len(p.text)-len(rest), tokenSyntax.FindString(rest)
+		p.start, p.token = len(p.text)-len(rest), firstToken(rest)
 	}
 }
 
@@ -157,7 +149,7 @@ func (p *parser) factor() Kernel {
 
 // isKernelName reports whether token is a name that does not start a parameter.
 func isKernelName(token string) bool {
-	return nameSyntax.MatchString(token) && token != "_" && token != "fixed" && token != "bounded"
+	return token != "" && nameLength(token) == len(token) && token != "_" && token != "fixed" && token != "bounded"
 }
 
 func (p *parser) arguments(f *family, name string) (parts []*node, args [][]Param) {

@@ -197,7 +197,7 @@ func (s *space) addParams(roles []anatomy.Role, variance float64) {
 	runEnd := 0  // the first parameter after that kernel's lengths
 	for i, param := range kernel.Params(s.kernel) {
 		kind := roles[i].Kind
-		v := defaults[kind]
+		v := defaults(kind)
 		v.Name, v.Scale = param.Name, roles[i].Scale
 		v.role = role{kind: kind, column: -1}
 		if len(roles[i].Columns) == 1 {

@@ -46,25 +46,36 @@ type Prior struct {
 	second   float64 // 0, or from the mode to a second one: see Trusted
 }
 
-// defaults holds the start, bounds and prior of each kind of parameter. The priors are
+// defaults returns the start, bounds and prior of a kind of parameter. The priors are
 // weak: they settle what the data leaves open, such as an irrelevant column's length.
 // They hardly resist long lengths and the large variances that go with them, since
 // those make a model simpler. They do resist short lengths and low noise, with which
 // a few rows can be fitted exactly, but a few more rows overrule them.
-var defaults = map[anatomy.Kind]Variable{
-	anatomy.Variance: {Low: -28, High: 16, Prior: Prior{Spread: 3, slack: 3}},
-	anatomy.Length:   {Start: math.Log(0.3), Low: -20, High: 12, Prior: Prior{Mode: 0.3, Spread: 0.9, slack: 5, steepest: 2}},
-	anatomy.Period:   {Start: math.Log(0.25), Low: -20, High: 12, Prior: Prior{Mode: -2, Spread: 4}},
-	anatomy.Shape:    {Low: -12, High: 12, Prior: Prior{Spread: 2}},
-	anatomy.Warp:     {Low: -9, High: 9, Prior: Prior{Spread: 1.5}},
-	anatomy.Angle:    {Linear: true, Low: -20, High: 20, Prior: Prior{Spread: 3}},
-	anatomy.Weight:   {Linear: true, Low: -1e3, High: 1e3, Prior: Prior{Spread: 1, steepest: 2}},
-	noiseKind:        {Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Prior: Prior{Mode: -1.5, Spread: 1.6, steepest: 0.6}},
+func defaults(kind anatomy.Kind) Variable {
+	switch kind {
+	case anatomy.Variance:
+		return Variable{Low: -28, High: 16, Prior: Prior{Spread: 3, slack: 3}}
+	case anatomy.Length:
+		return Variable{Start: math.Log(0.3), Low: -20, High: 12, Prior: Prior{Mode: 0.3, Spread: 0.9, slack: 5, steepest: 2}}
+	case anatomy.Period:
+		return Variable{Start: math.Log(0.25), Low: -20, High: 12, Prior: Prior{Mode: -2, Spread: 4}}
+	case anatomy.Shape:
+		return Variable{Low: -12, High: 12, Prior: Prior{Spread: 2}}
+	case anatomy.Warp:
+		return Variable{Low: -9, High: 9, Prior: Prior{Spread: 1.5}}
+	case anatomy.Angle:
+		return Variable{Linear: true, Low: -20, High: 20, Prior: Prior{Spread: 3}}
+	case anatomy.Weight:
+		return Variable{Linear: true, Low: -1e3, High: 1e3, Prior: Prior{Spread: 1, steepest: 2}}
+	case noiseKind:
+		return Variable{Start: math.Log(0.08), Low: math.Log(1e-12), High: 3, Prior: Prior{Mode: -1.5, Spread: 1.6, steepest: 0.6}}
+	}
+	return Variable{}
 }
 
 // Noise returns the variable for the noise on a target of this variance.
 func Noise(variance float64) Variable {
-	v := defaults[noiseKind]
+	v := defaults(noiseKind)
 	v.Name, v.Scale, v.role.kind = "noise", variance, noiseKind
 	return v
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestPriorSlopesMatchDifferences(t *testing.T) {
-	for _, v := range []Prior{Noise(1).Prior, {Spread: 1, slack: 2, second: -7}, defaults[anatomy.Length].Prior, defaults[anatomy.Variance].Prior, defaults[anatomy.Warp].Prior} {
+	for _, v := range []Prior{Noise(1).Prior, {Spread: 1, slack: 2, second: -7}, defaults(anatomy.Length).Prior, defaults(anatomy.Variance).Prior, defaults(anatomy.Warp).Prior} {
 		for log := -20.25; log < 10; log++ {
 			above, _ := v.logDensity(log + 1e-5)
 			below, _ := v.logDensity(log - 1e-5)
