@@ -112,7 +112,7 @@ func TestOneWorkerStartsNoGoroutine(t *testing.T) {
 	started := func(workers int) (counts []int64) {
 		limit := gpr.WithWorkers(workers)
 		m := must(gpr.New(x, y, k, 0.1, limit))
-		trials := make([]bayesopt.Trial, rows/2)
+		trials := make([]bayesopt.Trial, rows) // enough to share out on the fastest back end
 		for i := range trials {
 			trials[i] = bayesopt.Trial{X: x.Row(i), Value: y[i]}
 		}
