@@ -7,22 +7,18 @@ import (
 	"github.com/krige-go/krige/internal/simd"
 )
 
-// WithBlocking is for krige's own tests, which shrink the blocks until a matrix
-// that is small enough to check exactly takes every path.
-func WithBlocking(b par.Blocking) Option { return func(f *Factor) { f.blocking = b } }
-
 // depth returns the tiles in a slice of the columns. The workers need a few slices to keep busy.
 func (f *Factor) depth() int {
 	const leastSlices = 4
-	return cmp.Or(f.blocking.Depth, min(max(len(f.panels)/leastSlices, simd.Depth), simd.MostDepth()))
+	return cmp.Or(par.Forced.Depth, min(max(len(f.panels)/leastSlices, simd.Depth), simd.MostDepth()))
 }
 
-// height returns the most panels in a block.
-func (f *Factor) height() int { return cmp.Or(f.blocking.Groups*simd.Group, maxHeight) }
+// mostHeight returns the most panels in a block.
+func mostHeight() int { return cmp.Or(par.Forced.Groups*simd.Group, maxHeight) }
 
 // workersFor returns how many goroutines should share this many operations.
 func (f *Factor) workersFor(flops float64) int {
-	return cmp.Or(f.blocking.Workers, par.Workers(f.workers, flops))
+	return cmp.Or(par.Forced.Workers, par.Workers(f.workers, flops))
 }
 
 // maxHeight is the most panels in a block. One slice of them takes 144 KiB, and
@@ -35,8 +31,8 @@ type blocks struct{ count, height, missing int }
 
 // cut gives each worker several blocks, so that they end at about the same time.
 func (f *Factor) cut(workers int) blocks {
-	panels, height := len(f.panels), f.height()
-	if workers > 1 && f.blocking.Groups == 0 {
+	panels, height := len(f.panels), mostHeight()
+	if workers > 1 && par.Forced.Groups == 0 {
 		height = min(height, max(1, panels/(4*workers*simd.Group))*simd.Group)
 	}
 	count := (panels + height - 1) / height

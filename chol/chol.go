@@ -25,7 +25,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/krige-go/krige/internal/par"
 	"github.com/krige-go/krige/internal/simd"
 	"github.com/krige-go/krige/mat"
 )
@@ -37,9 +36,8 @@ const (
 
 // A Factor is L. Its zero value is the factor of a 0×0 matrix.
 type Factor struct {
-	n        int
-	workers  int
-	blocking par.Blocking // zero for the usual sizes
+	n       int
+	workers int
 
 	// Panel p has p+1 tiles. Above the diagonal is 0, and past row n the identity.
 	panels [][]float64

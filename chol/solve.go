@@ -105,7 +105,7 @@ func columnGroups(cols int) int { return (simd.Panels(cols) + simd.Group - 1) / 
 func (f *Factor) cutColumns(cols int) (parts, workers int) {
 	size := float64(f.n)
 	workers = f.workersFor(float64(cols) * size * (size + callbackFlops))
-	return par.Parts(columnGroups(cols), f.height()/simd.Group, workers), workers
+	return par.Parts(columnGroups(cols), mostHeight()/simd.Group, workers), workers
 }
 
 // solvePart solves for its share of the columns, in panels of count columns from col on.

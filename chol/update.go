@@ -14,7 +14,7 @@ import (
 
 // Clone returns a copy of f that shares nothing with it.
 func (f *Factor) Clone() *Factor {
-	c := &Factor{n: f.n, workers: f.workers, blocking: f.blocking, panels: slices.Clone(f.panels), rows: slices.Clone(f.rows)}
+	c := &Factor{n: f.n, workers: f.workers, panels: slices.Clone(f.panels), rows: slices.Clone(f.rows)}
 	for p, panel := range c.panels {
 		c.panels[p] = slices.Clone(panel)
 	}

@@ -25,9 +25,9 @@ func (f *Factor) BackwardVec(dst, b []float64) []float64 {
 // maxRun is how many panels' worth of a vector are solved at a time.
 const maxRun = 32
 
-func (f *Factor) run() int { return cmp.Or(f.blocking.Run, maxRun) }
+func runLength() int { return cmp.Or(par.Forced.Run, maxRun) }
 
-func (f *Factor) runs() int { return (len(f.panels) + f.run() - 1) / f.run() }
+func (f *Factor) runs() int { return (len(f.panels) + runLength() - 1) / runLength() }
 
 func (f *Factor) solveVec(x, b []float64, s sweep) []float64 {
 	f.checkRows("the right-hand side", len(b))
@@ -76,7 +76,7 @@ func (f *Factor) solveVecShared(x []float64, s sweep) {
 // forwardRun finishes run i of x. It calls await before it reads an earlier run.
 func (f *Factor) forwardRun(x []float64, i int, await func(run int)) {
 	var sums [maxRun]simd.Lanes
-	run := f.run()
+	run := runLength()
 	panels := f.panels[i*run : min((i+1)*run, len(f.panels))]
 	for k := range i {
 		await(k)
@@ -101,7 +101,7 @@ func (f *Factor) forwardRun(x []float64, i int, await func(run int)) {
 
 // backwardRun is forwardRun for the backward solve, which reads later runs.
 func (f *Factor) backwardRun(x []float64, i int, await func(run int)) {
-	run := f.run()
+	run := runLength()
 	first, end := i*run*width, (i+1)*run*width
 	for p := len(f.panels) - 1; p >= i*run; p-- {
 		row, rows := span(p, f.n)

@@ -29,6 +29,12 @@ func blocking(cut uint16) par.Blocking {
 	return par.Blocking{Depth: int(cut % 8), Groups: int(cut / 8 % 4), Run: int(cut / 32 % 4), Workers: int(cut / 128 % 8)}
 }
 
+// force cuts up the work of every factor in this way, until the test ends.
+func force(t *testing.T, blocks par.Blocking) {
+	par.Forced = blocks
+	t.Cleanup(func() { par.Forced = par.Blocking{} })
+}
+
 // cuts are seeds for blocking: the usual sizes, the smallest on 2 and 7 workers, and some between.
 var cuts = []uint16{0, 1 + 8 + 32 + 2*128, 1 + 8 + 32 + 7*128, 2 + 8 + 64 + 3*128, 5 + 16 + 96 + 2*128, 3 + 24 + 4*128, 4 + 8 + 128}
 
@@ -61,12 +67,15 @@ func FuzzFactor(f *testing.F) {
 			copy(lower.Row(i), s.a.Row(i)[:i+1])
 		}
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, lower, chol.WithBlocking(s.blocks))
 			alone := s.blocks
 			alone.Workers, alone.Groups = 1, 0
-			serial := factorize(t, lower, chol.WithBlocking(alone))
+			force(t, alone)
+			serial := factorize(t, lower)
+			serialInverse := serial.Inverse(nil)
+			force(t, s.blocks)
+			factor := factorize(t, lower)
 			within(t, "the change in L with the workers", distance(factor.L(), serial.L()), 0)
-			within(t, "the change in the inverse with the workers", distance(factor.Inverse(nil), serial.Inverse(nil)), 0)
+			within(t, "the change in the inverse with the workers", distance(factor.Inverse(nil), serialInverse), 0)
 			for i, d := range factor.InverseDiagonal() {
 				within(t, "InverseDiagonal's error", math.Abs(d-inverse.At(i, i))/norm1(inverse), s.tolerance)
 			}
@@ -87,7 +96,8 @@ func FuzzSolve(f *testing.F) {
 		b, half := transposed(rows), s.l.forward(exactly(rows))
 		forward, backward, full := half.columns(), s.l.backward(exactly(rows)).columns(), s.l.backward(half).columns()
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, s.a, chol.WithBlocking(s.blocks))
+			force(t, s.blocks)
+			factor := factorize(t, s.a)
 			for _, solve := range []struct {
 				name   string
 				matrix func(dst, b *mat.Dense) *mat.Dense
@@ -125,7 +135,8 @@ func FuzzAnyElement(f *testing.F) {
 		finite := !math.IsNaN(v) && !math.IsInf(v, 0)
 		onlyUpper := n == 2 && a.At(1, 0) == 0
 		onEachBackend(t, func(t *testing.T) {
-			factor, err := chol.Factorize(a, chol.WithBlocking(blocking(cut)))
+			force(t, blocking(cut))
+			factor, err := chol.Factorize(a)
 			var pivot *chol.PivotError
 			switch {
 			case onlyUpper:
@@ -181,7 +192,8 @@ func FuzzScaling(f *testing.F) {
 		x := s.l.backward(s.l.forward(exactly(transposed(b)))).columns()
 		inverse := s.l.backward(s.l.forward(exactly(identity(n)))).columns()
 		onEachBackend(t, func(t *testing.T) {
-			factor := factorize(t, tabulate(n, n, func(i, j int) float64 { return d[i] * a.At(i, j) * d[j] }), chol.WithBlocking(s.blocks))
+			force(t, s.blocks)
+			factor := factorize(t, tabulate(n, n, func(i, j int) float64 { return d[i] * a.At(i, j) * d[j] }))
 			l, scaledInverse := factor.L(), factor.Inverse(nil)
 			scaledX := factor.Solve(nil, tabulate(n, sides, func(i, j int) float64 { return d[i] * b.At(i, j) * e[j] }))
 			s.near(t, "L", tabulate(n, n, func(i, j int) float64 { return l.At(i, j) / d[i] }), transposed(s.l.columns()))

@@ -24,9 +24,9 @@ func sizes() []int {
 	return all
 }
 
-func factorize(t *testing.T, a *mat.Dense, opts ...chol.Option) *chol.Factor {
+func factorize(t *testing.T, a *mat.Dense) *chol.Factor {
 	t.Helper()
-	f, err := chol.Factorize(a, opts...)
+	f, err := chol.Factorize(a)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,8 @@ func FuzzUpdate(f *testing.F) {
 		updated := transposed(exactly(sum).cholesky().columns())
 
 		onEachBackend(t, func(t *testing.T) {
-			random, factor := seeded(seed), chol.New(chol.WithBlocking(s.blocks))
+			force(t, s.blocks)
+			random, factor := seeded(seed), chol.New()
 			check := func(what string, err error, want *mat.Dense) {
 				if err != nil {
 					t.Fatalf("%s: %v", what, err)

@@ -37,6 +37,10 @@ type Blocking struct {
 	Workers int // however little work there is
 }
 
+// Forced is the Blocking of every factor in the process. Only tests set it, to shrink the blocks
+// until a matrix that is small enough to check exactly takes every path.
+var Forced Blocking
+
 // Parts returns into how many parts to cut n things, so that none has more than
 // most and, as far as n allows, each worker gets as many.
 func Parts(n, most, workers int) int {
