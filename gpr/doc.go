@@ -1,7 +1,8 @@
 // Package gpr is Gaussian process regression.
 //
-// [Fit] learns a model from raw data. [New] conditions on a kernel and a noise
-// that you already know. Either way a [Model] never changes, is safe for
+// Start with [Search], which chooses a model for raw data. [Fit] is quicker, and
+// learns the parameters of one kernel. [New] conditions on a kernel and a noise
+// that you already know. Each gives a [Model], which never changes, is safe for
 // concurrent use, and gives every number in the caller's units.
 //
 // Inputs are a matrix with a row for each point, and are copied. Bad data is an
