@@ -77,6 +77,33 @@ func TestSearchWarpsASkewedColumn(t *testing.T) {
 	}
 }
 
+// Random runs of a simulator leave a margin round them, in which some new points fall.
+func TestWarpedColumnsHoldJustOutsideTheData(t *testing.T) {
+	const tables, rows = 40, 60 // many tables, since the errors on one go together
+	simulator := func(x []float64) float64 { return math.Log(x[0]+0.2) * math.Sin(2*math.Sqrt(x[1]+0.1)) }
+	coverage := 0.0
+	for seed := range uint64(tables) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		x, y := mat.New(rows, 2), make([]float64, rows)
+		least := 1.0
+		for i := range y {
+			copy(x.Row(i), []float64{random.Float64(), random.Float64()})
+			y[i] = simulator(x.Row(i))
+			least = min(least, x.At(i, 0))
+		}
+		outside, truth := mat.New(rows, 2), make([]float64, rows)
+		for i := range truth {
+			copy(outside.Row(i), []float64{least * random.Float64(), random.Float64()})
+			truth[i] = simulator(outside.Row(i))
+		}
+		m := must(gpr.Fit(background, x, y, gpr.WithKernel(kernel.Warp(kernel.RBF()))))
+		coverage += must(gpr.Score(must(m.Predict(outside)), truth)).Coverage / tables
+	}
+	if coverage < 0.9 {
+		t.Errorf("the 95%% intervals hold %.0f%% of the points outside", 100*coverage)
+	}
+}
+
 func TestSearchKeepsFitsModelOnPureNoise(t *testing.T) {
 	x, y := table(4, 60, 3)
 	rng := rand.New(rand.NewPCG(4, 4))

@@ -17,7 +17,7 @@ import (
 //   - A single length, period or bend that was left out becomes one for each column.
 //     Inside [Globe] it stays single.
 //   - A kernel of an inner product gains lengths, except linear on one column.
-//   - A center becomes the mean, and a warp's range that of the data, unless given.
+//   - A center becomes the mean, and a warp's range a little more than the data's, unless given.
 //   - A rotation with no angles gains them. If it has no lengths either, each column counts in its range.
 //   - Each term of a sum gains a variance, unless it has one. In a sum whose size
 //     another factor sets, one stationary term goes without, and the rest are ratios to it.
@@ -38,7 +38,7 @@ type sample struct {
 	isotropic bool    // the columns are axes of one space
 }
 
-// inside returns the data as the parts of n see it. A warp keeps each range, so
+// inside returns the data as the parts of n see it. A warp nearly keeps each range, so
 // it is ignored. So is a rotation's turn: each axis stands for the column that it starts as.
 func (s sample) inside(n *node) sample {
 	rows, _ := s.x.Dims()
@@ -75,32 +75,57 @@ func (s sample) allOrigins() []int {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.origins...))))
 }
 
-// summary returns the "low", "high" or "center" (the mean) of each column.
-func (s sample) summary() map[string][]float64 {
+// perColumn returns a statistic of each column, or 0 if there are no rows. The statistic may reorder its values.
+func (s sample) perColumn(statistic func(values []float64) float64) []float64 {
 	rows, columns := s.x.Dims()
-	low, high, mean := make([]float64, columns), make([]float64, columns), make([]float64, columns)
-	if rows > 0 {
-		first := s.x.Row(0)
-		copy(low, first)
-		copy(high, first)
-		for i := range rows {
-			for c, v := range s.x.Row(i) {
-				low[c], high[c] = min(low[c], v), max(high[c], v)
-				mean[c] += (v - first[c]) / float64(rows)
-			}
-		}
-		for c, v := range first {
-			mean[c] += v
-		}
+	results, values := make([]float64, columns), make([]float64, rows)
+	if rows == 0 {
+		return results
 	}
-	return map[string][]float64{"low": low, "high": high, "center": mean}
+	for c := range results {
+		for i := range values {
+			values[i] = s.x.At(i, c)
+		}
+		results[c] = statistic(values)
+	}
+	return results
 }
 
 // ranges returns that of each column.
 func (s sample) ranges() []float64 {
-	summary := s.summary()
-	simd.AddScaled(summary["high"], summary["low"], -1)
-	return summary["high"]
+	return s.perColumn(func(values []float64) float64 { return slices.Max(values) - slices.Min(values) })
+}
+
+// setting returns each column's "center", or the "low" or "high" of its warp.
+func (s sample) setting(name string) []float64 {
+	return s.perColumn(func(values []float64) float64 {
+		if name == "center" {
+			return average(values)
+		}
+		slices.Sort(values)
+		if name == "high" {
+			slices.Reverse(values)
+		}
+		return beyondFirst(values)
+	})
+}
+
+// average keeps the digits of values that are far from 0.
+func average(values []float64) float64 {
+	mean := 0.0
+	for _, v := range values {
+		mean += (v - values[0]) / float64(len(values))
+	}
+	return mean + values[0]
+}
+
+// beyondFirst returns an end for the warp of some sorted values. A warp turns straight at its ends,
+// which the variances know nothing of, so few new points should lie past them.
+func beyondFirst(sorted []float64) float64 {
+	// Of the new points that pass the first value, about one in 2^marginGaps passes this many gaps more.
+	const marginGaps = 4
+	margin := sorted[0] - sorted[min(marginGaps, len(sorted)-1)]
+	return min(max(sorted[0]+margin, -largestParam), largestParam)
 }
 
 // sized reports whether variances inside n can give it any size.
@@ -165,7 +190,7 @@ func (n *node) adapt(data sample, size bool) *node {
 		switch {
 		case !s.perColumn:
 		case s.use == setting && len(args[i]) == 0:
-			args[i] = numbers(data.summary()[s.name]...)
+			args[i] = numbers(data.setting(s.name)...)
 		case s.use != setting && len(args[i]) == 1 && args[i][0].Value == 0 && !data.isotropic:
 			args[i] = slices.Repeat(args[i], columns)
 		}

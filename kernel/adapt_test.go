@@ -28,7 +28,7 @@ func TestAdaptFillsInStructure(t *testing.T) {
 		"linear(center=0)":             "_*linear(_, _, _, center=0)",
 		"columns(rbf() + rq(), 0)":     "columns(_*rbf() + _*rq(), 0)",
 		"columns(globe(rbf()), 0, 1)":  "_*columns(globe(rbf()), 0, 1)",
-		"warp(rbf(1))":                 "_*warp(rbf(1), _, _, _, low=[0, 10, 5], high=[2, 24, 5])",
+		"warp(rbf(1))":                 "_*warp(rbf(1), _, _, _, low=[-2, -4, 5], high=[4, 38, 5])",
 		"plain()":                      "_*plain()",
 	} {
 		k, _ := kernel.Adapt(parse(t, text), adaptData)
