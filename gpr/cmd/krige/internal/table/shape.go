@@ -27,8 +27,22 @@ type shape struct {
 	skipped bool   // whether there is text above them, other than the header
 }
 
-// findShape tries each dialect. Names are those that the header is known to hold.
-func findShape(head []record, hints Hints, names []string) (best shape) {
+// findShape is given any names that the header is known to hold. They have a say only if the file's
+// own reading lacks them, so that a file is cut for predicting as it was for learning.
+func findShape(head []record, hints Hints, names []string) shape {
+	if own := bestShape(head, hints, nil); own.header.holds(names) {
+		return own
+	}
+	return bestShape(head, hints, names)
+}
+
+// holds reports whether each name is in some cell.
+func (r row) holds(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return named(r.cells, name) == nil })
+}
+
+// bestShape tries each dialect.
+func bestShape(head []record, hints Hints, names []string) (best shape) {
 	bestScore := math.Inf(-1)
 	for _, d := range dialects {
 		rows := d.cutAll(head)
@@ -96,8 +110,7 @@ func (s shape) belowTitles(rows []row) int {
 // fewer, and the first such, since units follow it. Its last resort is the caption.
 func (s shape) findHeader(rows []row, top int, caption row, names []string) (header row) {
 	for _, r := range rows {
-		lacks := func(name string) bool { return named(r.cells, name) == nil }
-		if names != nil && (len(r.cells) == 1 || s.spans(r, true)) && !slices.ContainsFunc(names, lacks) {
+		if names != nil && (len(r.cells) == 1 || s.spans(r, true)) && r.holds(names) {
 			return r
 		}
 	}

@@ -317,6 +317,7 @@ func FuzzLearn(f *testing.F) {
 		f.Add(text, int8(0), uint8(0))
 	}
 	f.Add(clean, int8(1), uint8(3))
+	f.Add("0 ,\nA 0", int8(0), uint8(0)) // cut at its comma, the header holds the input's name too
 	f.Fuzz(func(t *testing.T, text string, header int8, first uint8) {
 		hints := Hints{Header: max(int(header), NoHeader), First: int(first)}
 		d, err := learn(text, hints, Choice{})
