@@ -46,6 +46,7 @@ func TestMeansStayPlausiblePastASuddenRise(t *testing.T) {
 }
 
 func TestFitFindsASignalThatTheRangeHides(t *testing.T) {
+	large(t)
 	const rows, sd = 200, 0.05
 	for name, c := range map[string]struct {
 		signal func(a float64) float64
@@ -68,6 +69,7 @@ func TestFitFindsASignalThatTheRangeHides(t *testing.T) {
 }
 
 func TestFitInventsNoNoiseInASimulator(t *testing.T) {
+	large(t)
 	for seed := range uint64(6) {
 		for _, kind := range []string{"simulator", "no noise"} {
 			rows := generated(kind, 100, seed).Train
@@ -92,6 +94,7 @@ func wide(seed uint64, rows, columns int, signal func(x []float64) float64) tabl
 }
 
 func TestFitFindsNoSignalInWideNoise(t *testing.T) {
+	large(t)
 	nothing := func([]float64) float64 { return 0 }
 	fresh := wide(9, 1000, 60, nothing)
 	for seed := range uint64(2) {
@@ -104,6 +107,7 @@ func TestFitFindsNoSignalInWideNoise(t *testing.T) {
 }
 
 func TestFitFindsFiveColumnsAmongAHundred(t *testing.T) {
+	large(t)
 	friedman := func(x []float64) float64 {
 		return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*(x[2]-0.5)*(x[2]-0.5) + 10*x[3] + 5*x[4]
 	}
@@ -117,6 +121,7 @@ func TestFitFindsFiveColumnsAmongAHundred(t *testing.T) {
 }
 
 func TestIntervalsHoldOnFewRowsOfManyKinds(t *testing.T) {
+	large(t)
 	for rows, mostShort := range map[int]float64{10: 0.12, 20: 0.08} {
 		var coverage, short, count float64
 		for kind := range tables.Kinds() {

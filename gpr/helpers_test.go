@@ -79,7 +79,7 @@ type evalOnly func(x, y []float64) float64
 
 func (f evalOnly) Eval(x, y []float64) float64 { return f(x, y) }
 
-// large marks a test of thousands of rows, which would take minutes in an emulator.
+// large marks a test of thousands of rows or of many fits, which would take minutes in an emulator.
 func large(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too large for -short")

@@ -40,6 +40,7 @@ func searchError(x *mat.Dense, y []float64, newX *mat.Dense, newY []float64, opt
 func bands(x []float64) float64 { return math.Sin(25*x[1] + 2*math.Sin(2*x[0]+4*x[1])) }
 
 func TestTurningAMapHardlyChangesSearch(t *testing.T) {
+	large(t)
 	x, y := sampled(1, 100, 2, bands)
 	newX, newY := sampled(2, 300, 2, bands)
 	_, aligned := searchError(x, y, newX, newY)

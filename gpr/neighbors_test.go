@@ -100,6 +100,7 @@ func TestAPredictionFromNeighborsIgnoresWhatElseIsAsked(t *testing.T) {
 }
 
 func TestNeighborsSeePastRepeatsNoiseAndSeasons(t *testing.T) {
+	large(t)
 	const rows = 1600
 	random := rand.New(rand.NewPCG(1, 1))
 	for name, c := range map[string]struct {
@@ -128,6 +129,7 @@ func TestNeighborsSeePastRepeatsNoiseAndSeasons(t *testing.T) {
 
 // Half of the grid lies beyond the rows, where its points are correlated from afar.
 func TestJointAnswersFromNeighborsAreNearTheExactOnes(t *testing.T) {
+	large(t)
 	const side, count = 33, 400 // more points than are drawn jointly
 	x, y := table(1, 300, 2)
 	grid := mat.New(side*side, 2)

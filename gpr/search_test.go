@@ -79,6 +79,7 @@ func TestSearchWarpsASkewedColumn(t *testing.T) {
 
 // Random runs of a simulator leave a margin round them, in which some new points fall.
 func TestWarpedColumnsHoldJustOutsideTheData(t *testing.T) {
+	large(t)
 	const tables, rows = 40, 60 // many tables, since the errors on one go together
 	simulator := func(x []float64) float64 { return math.Log(x[0]+0.2) * math.Sin(2*math.Sqrt(x[1]+0.1)) }
 	coverage := 0.0
