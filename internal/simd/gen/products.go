@@ -1,11 +1,8 @@
 package main
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
-// The routines on panels. Their Go twins say what each computes.
+// The routines that multiply. Their Go twins say what each computes.
 
 const (
 	column      = 64 // bytes in a column of a panel
@@ -115,93 +112,6 @@ func mulSub(a *asm, panels int, down bool) {
 	}
 }
 
-// factor keeps the tile's lower triangle in twelve registers or fewer. Dividing by each
-// pivot itself keeps the square roots off the chain of dependent steps.
-func factor(a *asm) {
-	const (
-		t, inv, pivots, table reg = 0, 1, 2, 3
-		ratio, d, at          vec = 12, 14, 15
-	)
-	a.get(t, "t")
-	a.get(inv, "inv")
-	a.get(pivots, "pivots")
-	a.word(table, "$constants<>(SB)")
-	each := func(j int, do func(v, h vec, offset int)) { // part of column j that reaches the diagonal
-		for h := j / a.lanes; h < a.parts(); h++ {
-			do(vec(j+8*(a.parts()-1-h)), vec(h), j*column+h*a.bytes())
-		}
-	}
-	for j := range 8 {
-		each(j, func(v, _ vec, offset int) { a.load(v, t, offset) })
-	}
-	for j := range 8 {
-		each(j, func(v, _ vec, offset int) { a.store(v, t, offset) })
-		a.splat(d, t, j*column+8*j)
-		if j < 7 {
-			each(j, func(v, h vec, _ int) { a.do(div, ratio+h, v, d) })
-		}
-		for k := j + 1; k < 8; k++ {
-			a.splat(at, t, j*column+8*k)
-			each(k, func(v, h vec, _ int) { a.do(subMul, v, ratio+h, at) })
-		}
-		a.storeFirst(d, pivots, 8*j)
-		a.do(sqrt, d, d, d)
-		a.splat(at, table, a.constant(math.Float64bits(1)))
-		a.do(div, at, at, d)
-		a.storeFirst(at, inv, 8*j)
-		each(j, func(v, _ vec, _ int) { a.do(mul, v, v, at) })
-	}
-	// Zeros go above the diagonal. Those that spill into the column before are overwritten.
-	a.zero(at)
-	for j := 7; j >= 0; j-- {
-		each(j, func(v, _ vec, offset int) { a.store(v, t, offset) })
-		for end := j; end > 0; end -= a.lanes {
-			a.store(at, t, j*column+8*(end-a.lanes))
-		}
-	}
-}
-
-// solve takes one part of each column at a time. Its steps wait on each other, so
-// the parts are interleaved: a second starts as the first frees registers.
-func solve(a *asm, backward bool) {
-	const (
-		x, l, inv reg = 0, 1, 2
-		t, grain  vec = 14, 15
-		lag           = 2
-	)
-	a.get(x, "x")
-	a.get(l, "l")
-	a.get(inv, "inv")
-	a.splatArg(grain, a.arg("grain"))
-	order := []int{0, 1, 2, 3, 4, 5, 6, 7}
-	if backward {
-		slices.Reverse(order)
-	}
-	step := func(h, i int) {
-		if i < 0 || i >= 8 {
-			return
-		}
-		v, j := func(i int) vec { return vec((8*h + i) % 14) }, order[i]
-		for c := 0; c < 8 && i == 0; c++ {
-			a.load(v(c), x, order[c]*column+h*a.bytes())
-		}
-		a.splat(t, inv, 8*j)
-		a.do(mul, v(i), v(i), t)
-		for c := i + 1; c < 8; c++ {
-			a.splat(t, l, min(j, order[c])*column+8*max(j, order[c]))
-			a.do(subMul, v(c), v(i), t)
-		}
-		a.do(add, v(i), v(i), grain)
-		a.do(sub, v(i), v(i), grain)
-		a.store(v(i), x, j*column+h*a.bytes())
-	}
-	for i := range 8 + lag - 1 {
-		for h := range a.parts() {
-			step(h, i-h*(lag-1))
-		}
-	}
-}
-
 // reduce sums the columns of a panel, times numbers or times another's columns.
 func reduce(a *asm, byNumbers bool) {
 	const (
@@ -282,90 +192,6 @@ func subMulVec(a *asm) {
 	})
 }
 
-// rotate keeps v in the first vectors, where each column costs it one operation's delay.
-func rotate(a *asm) {
-	const (
-		dst, src, v, turns, count reg = 0, 1, 2, 3, 4
-		c, s, l, sl               vec = 2, 3, 4, 5
-	)
-	a.get(dst, "dst_base")
-	a.get(src, "src_base")
-	a.get(v, "v")
-	a.get(turns, "turns_base")
-	a.get(count, "dst_len")
-	for h := range a.parts() {
-		a.load(vec(h), v, h*a.bytes())
-	}
-	a.loop(count, 8, func() {
-		a.splat(c, turns, 0)
-		a.splat(s, turns, 8)
-		for h := range a.parts() {
-			a.load(l, src, h*a.bytes())
-			a.do(mul, sl, l, s)
-			a.do(mul, l, l, c)
-			a.do(subMul, l, vec(h), s)
-			a.do(horner, vec(h), c, sl)
-			a.store(l, dst, h*a.bytes())
-		}
-		a.advance(dst, column)
-		a.advance(src, column)
-		a.advance(turns, 16)
-	})
-	for h := range a.parts() {
-		a.store(vec(h), v, h*a.bytes())
-	}
-}
-
-// transpose takes four columns at a time, of as many rows as a vector has lanes.
-// A wide machine goes narrow for any last four rows.
-func transpose(a *asm) {
-	const dst, dstStride, src, srcStride, rows, cols, to, from, upper, lower reg = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
-	a.get(dst, "dst_base")
-	a.getBytes(dstStride, "dstStride")
-	a.get(src, "src_base")
-	a.getBytes(srcStride, "srcStride")
-	a.get(rows, "rows")
-	skip := func(r reg, count int) {
-		for range count {
-			a.advanceBy(r, srcStride)
-		}
-	}
-	block := func() {
-		pointers := []reg{upper, lower}[:a.lanes/4]
-		for i, r := range pointers {
-			a.copy(r, from)
-			skip(r, 2*i)
-		}
-		for i := range vec(4) {
-			a.loadFours(i, pointers)
-			for _, r := range pointers {
-				a.prefetch(r, 6*column, 1)
-				if i == 1 && a.size == wide {
-					skip(r, 3)
-				} else if i < 3 {
-					skip(r, 1)
-				}
-			}
-		}
-		a.transpose([4]vec{0, 1, 2, 3}, [4]vec{4, 5, 6, 7})
-		for i := range vec(4) {
-			a.store(i, to, 0)
-			a.advanceBy(to, dstStride)
-		}
-		a.advance(from, narrow.bytes())
-	}
-	for _, a.size = range slices.Compact([]size{a.size, narrow}) {
-		a.loop(rows, a.lanes, func() {
-			a.copy(to, dst)
-			a.copy(from, src)
-			a.get(cols, "cols")
-			a.loop(cols, 4, block)
-			a.advance(dst, a.bytes())
-			skip(src, a.lanes)
-		})
-	}
-}
-
 // rowDots takes four rows at a time, and sums their lanes together. Past the last whole
 // vector of a row, each lane takes a quarter of the same product.
 func rowDots(a *asm) {
@@ -419,24 +245,6 @@ func rowDots(a *asm) {
 			a.advance(dst, 8*height)
 		})
 	}
-}
-
-func copyPanel(a *asm) {
-	const dst, dstStride, src, srcStride, rows reg = 0, 1, 2, 3, 4
-	a.get(dst, "dst_base")
-	a.getBytes(dstStride, "dstStride")
-	a.get(src, "src_base")
-	a.getBytes(srcStride, "srcStride")
-	a.get(rows, "rows")
-	a.loop(rows, 1, func() {
-		a.prefetch(dst, column, 2) // the next panel's, if the matrix is wide
-		for h := range a.parts() {
-			a.load(vec(h), src, h*a.bytes())
-			a.store(vec(h), dst, h*a.bytes())
-		}
-		a.advanceBy(src, srcStride)
-		a.advanceBy(dst, dstStride)
-	})
 }
 
 func peak(a *asm) {
