@@ -233,9 +233,7 @@ func TestFitShowsProgressAndStopsWhenCancelled(t *testing.T) {
 }
 
 func TestFitLearnsALongSeriesFromASampleFirst(t *testing.T) {
-	if testing.Short() {
-		t.Skip("40,000 rows")
-	}
+	large(t)
 	x, y := learnCurve(learnGrid(40000), 0.1, func(x float64) float64 { return math.Sin(300 * x) })
 	m := must(gpr.Fit(background, x, y))
 	near(t, "noise", m.NoiseVariance(), 0.01, 0.0003)

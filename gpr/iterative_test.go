@@ -44,9 +44,7 @@ func TestIterativeIsWithinItsTolerancesOfDense(t *testing.T) {
 }
 
 func TestIterativeLearnsWhatDenseDoes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	large(t)
 	x, y := table(3, 300, 2)
 	want, got := must(gpr.Fit(background, x, y)), must(gpr.Fit(background, x, y, gpr.WithSolver(gpr.Iterative())))
 	exact := must(gpr.New(x, y, got.Kernel(), got.NoiseVariance(), gpr.WithMean(gpr.ConstantMean())))

@@ -81,9 +81,7 @@ func TestSearchLearnsADirectionAmongManyColumns(t *testing.T) {
 
 // Friedman's second function has no noise and no grain, and is steep at the edge of its range.
 func TestARotationDoesNotSpoilAnExactTable(t *testing.T) {
-	if testing.Short() {
-		t.Skip("twelve searches")
-	}
+	large(t)
 	impedance := func(x []float64) float64 {
 		frequency := 2 * math.Pi * (20 + 260*x[1])
 		return math.Hypot(100*x[0], frequency*x[2]-1/(frequency*(1+10*x[3])))

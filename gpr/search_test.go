@@ -235,9 +235,7 @@ func TestSearchWorksWithTheSparseSolver(t *testing.T) {
 }
 
 func TestSearchFindsSeveralSeasonsInALongSeries(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it learns from thousands of rows")
-	}
+	large(t)
 	truth := func(hour float64) float64 {
 		return hour/2000 + 3*math.Sin(2*math.Pi*hour/24) + math.Cos(2*math.Pi*hour/12) + 1.5*math.Sin(2*math.Pi*hour/168)
 	}

@@ -51,6 +51,8 @@ type Prior struct {
 // They hardly resist long lengths and the large variances that go with them, since
 // those make a model simpler. They do resist short lengths and low noise, with which
 // a few rows can be fitted exactly, but a few more rows overrule them.
+//
+// A table would be built at start-up, even in a program that never learns.
 func defaults(kind anatomy.Kind) Variable {
 	switch kind {
 	case anatomy.Variance:
